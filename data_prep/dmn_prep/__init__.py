@@ -1,0 +1,1 @@
+"""Text to arrays for dmn-jax. Nothing here imports JAX."""

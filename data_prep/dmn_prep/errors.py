@@ -1,0 +1,5 @@
+"""The one exception that users are meant to see."""
+
+
+class InputError(ValueError):
+    """Bad input, told in one line: the file, the place and the cause."""

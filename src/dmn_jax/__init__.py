@@ -1,0 +1,1 @@
+"""Dynamic Memory Networks in JAX."""
