@@ -1,0 +1,101 @@
+"""Reading a file or standard input, and telling which form the page is in."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from dmn_prep.errors import InputError
+from dmn_prep.files import decode
+from dmn_prep.pages.api_reply import read_saved_reply
+from dmn_prep.pages.html import read_html
+from dmn_prep.pages.limits import MAX_PAGE_BYTES, check_page, too_long
+from dmn_prep.pages.markdown import read_markdown
+from dmn_prep.pages.wikitext import read_wikitext
+
+_FORM_OF_EXTENSION = {
+    **dict.fromkeys([".txt", ".text"], "text"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".wikitext", ".wiki", ".mediawiki"], "wikitext"),
+    ".json": "reply",
+}
+_READERS: dict[str, Callable[[str, str], str]] = {
+    "markdown": read_markdown,
+    "html": read_html,
+    "wikitext": read_wikitext,
+    "reply": read_saved_reply,
+}
+
+_OPENINGS = {
+    "html": r"\s*(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype html|html|head|body|main|article"
+    r"|section|div|p|h[1-6]|table|meta|title)[\s>]",
+    "reply": r'\s*\{\s*"(batchcomplete|continue|error|parse|query|warnings)"\s*:',
+    "wikitext": r"\s*(#redirect\s*:?\s*\[\[|\{\{\s*infobox)",
+}
+# Prose may hold any one of these by chance; two different ones settle it.
+_SIGNS = {
+    "wikitext": [r"\[\[\w.{0,200}?\]\]", r"^==.{1,200}==\s*$", r"'''\w", r"<ref[ >]", r"\{\{\w"],
+    "markdown": [r"^#{1,6} \w", r"\w\]\(\S{1,300}\)", r"\*\*\w", r"^```", r"^\| ?:?---"],
+}
+_SNIFFED_CHARACTERS = 20_000
+
+
+def load_page(source: str | Path) -> str:
+    """The plain text of the file at `source`, or of standard input if that is "-"."""
+    name = "standard input" if str(source) == "-" else str(source)
+    data = _read_bytes(source, name)
+    _refuse_documents(data, source, name)
+    if len(data) > MAX_PAGE_BYTES:
+        raise too_long(name)
+    text = decode(data, name)
+    check_page(text, name)
+    form = _FORM_OF_EXTENSION.get(Path(source).suffix.lower()) or _form_of_content(text)
+    if form != "text":  # plain text is left as it is, because offsets point into it
+        text = _READERS[form](text, name)
+        check_page(text, name)
+    return text
+
+
+def _read_bytes(source: str | Path, name: str) -> bytes:
+    if str(source) == "-":
+        return sys.stdin.buffer.read(MAX_PAGE_BYTES + 1)
+    if Path(source).is_dir():
+        raise InputError(f"{name}: this is a folder, not a page")
+    try:
+        with Path(source).open("rb") as file:
+            return file.read(MAX_PAGE_BYTES + 1)
+    except FileNotFoundError:
+        hint = "; a Wikipedia address goes in --wikipedia" if "://" in name else ""
+        raise InputError(f"{name}: no such file{hint}") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror}") from error
+
+
+def _refuse_documents(data: bytes, source: str | Path, name: str) -> None:
+    path = "FILE" if str(source) == "-" else shlex.quote(name)
+    if data.startswith(b"%PDF-"):
+        kind, command = "a PDF file", f"pdftotext {path} page.txt"
+    elif data.startswith(b"PK\x03\x04") and b"word/document" in data:
+        kind, command = "a Word file", f"pandoc -f docx -t gfm -o page.md {path}"
+    elif data.startswith(b"\xd0\xcf\x11\xe0") and (
+        name.lower().endswith(".doc") or "WordDocument".encode("utf-16-le") in data
+    ):
+        kind, command = "a Word file", f"soffice --headless --convert-to txt {path}"
+    elif data.startswith(b"{\\rtf"):
+        kind, command = "an RTF file", f"pandoc -f rtf -t gfm -o page.md {path}"
+    else:
+        return
+    raise InputError(f"{name}: this is {kind}; convert it first: {command}")
+
+
+def _form_of_content(text: str) -> str:
+    start = text[:_SNIFFED_CHARACTERS]
+    for form, opening in _OPENINGS.items():
+        if re.match(opening, start, re.IGNORECASE | re.DOTALL):
+            return form
+    for form, signs in _SIGNS.items():
+        if sum(bool(re.search(sign, start, re.MULTILINE)) for sign in signs) >= 2:
+            return form
+    return "text"
