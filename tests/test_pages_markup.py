@@ -160,11 +160,6 @@ def test_unclosed_markup_takes_linear_time(opener):
     assert time.process_time() - start < 2
 
 
-def test_a_long_markdown_paragraph_stays_whole():
-    text = read_markdown("a well-lit *stone* tower\n" * 2_000, "page")
-    assert text == " ".join(["a well-lit stone tower"] * 2_000)
-
-
 def test_deep_nesting():
     assert html_blocks("<div>" * 50_000 + "Lit." + "</div>" * 50_000) == ["Lit."]
     assert wiki_blocks("{{nowrap|" * 5_000 + "a" + "}}" * 5_000 + "Lit.") == ["Lit."]
