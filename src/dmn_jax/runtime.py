@@ -20,6 +20,13 @@ _CPU_OPTIONS: dict[str, str | int] = {
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
 
+# With a device on every core, threads within a product only get in each other's way.
+_DEVICE_PER_CORE_OPTIONS: dict[str, str | int] = {
+    "xla_cpu_multi_thread_eigen": False,
+    # Eigen in place of YNNPACK, which is no faster then and holds hundreds of MB more.
+    "xla_cpu_experimental_ynn_fusion_type": "",
+}
+
 
 def configure(restart: bool = False) -> None:
     """Sets the process up for training. Call it before JAX computes anything.
@@ -34,11 +41,14 @@ def configure(restart: bool = False) -> None:
 
 @cache
 def compiler_options() -> dict[str, str | int]:
-    """For `jax.jit(step, compiler_options=...)`; allowed only on the outermost `jit`."""
+    """For the outermost `jax.jit` of a step whose batch is split over all devices."""
     if jax.default_backend() != "cpu":
         return {}
+    options = dict(_CPU_OPTIONS)
+    if jax.local_device_count() >= _cores():
+        options |= _DEVICE_PER_CORE_OPTIONS
     chosen = os.environ.get("XLA_FLAGS", "")
-    return {k: v for k, v in _CPU_OPTIONS.items() if k not in chosen and _is_known(k, v)}
+    return {k: v for k, v in options.items() if k not in chosen and _is_known(k, v)}
 
 
 def _is_known(option: str, value: str | int) -> bool:
@@ -50,21 +60,26 @@ def _is_known(option: str, value: str | int) -> bool:
     return True
 
 
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def _use_a_device_per_core() -> None:
     """A recurrent step is too small to share among threads, so cores share the batch instead."""
     flags = os.environ.get("XLA_FLAGS", "")
     if jax.config.values["jax_num_cpu_devices"] > 0 or "host_platform_device_count" in flags:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # A power of two divides the usual batch sizes.
-    devices = min(2 ** ((cores or 1).bit_length() - 1), MAX_CPU_DEVICES)
+    devices = min(2 ** (_cores().bit_length() - 1), MAX_CPU_DEVICES)
     # Once the back end has started, its devices are fixed.
     with suppress(RuntimeError):
         jax.config.update("jax_num_cpu_devices", devices)
 
 
 def _restart_with_huge_pages() -> None:
-    """XLA maps its workspace afresh at every step; in 4 KB pages the faults cost a third of it.
+    """XLA maps its workspace afresh at every step; in 4 KB pages the faults are slow.
 
     Telling `mallopt` to keep freed memory is as fast, but fragments the heap until it holds
     several workspaces.
