@@ -1,6 +1,7 @@
 """Reading users' files as text, and writing ours so that a crash leaves no half of one."""
 
 import contextlib
+import hashlib
 import json
 import os
 import shutil
@@ -46,6 +47,22 @@ def staged(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:20]
+
+
 def write_json(path: Path, value: Any) -> None:
     with staged(path) as draft:
         draft.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """One of our own JSON files, which carry a format version."""
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        version = int(stored["format"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged") from None
+    if version > newest:
+        raise InputError(f"{path}: format {version} is newer than {newest}; upgrade dmn-jax")
+    return stored

@@ -1,0 +1,39 @@
+"""Prepares data for training, and prints its sizes and where it is.
+
+python -m dmn_prep --dataset=ds2
+python -m dmn_prep --flagfile=experiments/ds2.flags
+"""
+
+from dmn_prep import cli
+from dmn_prep.config import DataConfig, TextConfig
+
+# The paper's data sets mean the paper's preparation, unless flags say otherwise.
+PAPER = TextConfig(
+    tokens="words",
+    min_count=100,
+    punctuation=False,
+    end_token=True,
+    max_words=20,
+    long_sentences="cut",
+    selection="random",
+    max_facts=50,
+    train_tokens=0,
+    read_tokens=0,
+    keep_answer=False,
+)
+
+
+def main(argv: list[str]) -> None:
+    flags = cli.Flags(argv, __doc__, DataConfig, TextConfig, cli.Folders, shares_flagfiles=True)
+    data, folders = flags.read(DataConfig), flags.read(cli.Folders)
+    text = flags.read(TextConfig, PAPER if data.dataset.startswith("ds") else None)
+
+    from dmn_prep.prepare import prepare
+
+    prepared = prepare(data, text, folders.data_dir, folders.pretrained_dir)
+    print(prepared.describe())
+    print(prepared.folder)
+
+
+if __name__ == "__main__":
+    cli.run(main)

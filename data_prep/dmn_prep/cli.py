@@ -1,0 +1,119 @@
+"""What every command shares: flags made from settings, grouped help, and one-line errors."""
+
+import dataclasses
+import os
+import re
+import sys
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from absl import flags
+
+from dmn_prep.errors import InputError
+from dmn_prep.settings import Settings, setting
+
+S = TypeVar("S", bound=Settings)
+DEFINE: dict[type, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+    tuple: flags.DEFINE_list,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Folders(Settings):
+    """Folders"""
+
+    data_dir: str = setting("", "Holds downloads. Default: $DMN_DATA_DIR, or the user's cache.")
+    pretrained_dir: str = setting("", "A local copy of the pretrained model, used for the hub's.")
+
+
+class Flags:
+    """A command's parsed flags. Each command has its own, so that any can be called in-process."""
+
+    def __init__(
+        self,
+        argv: list[str],
+        usage: str | None,
+        *groups: type[Settings],
+        arguments: bool = False,
+        shares_flagfiles: bool = False,
+    ) -> None:
+        """A command that `shares_flagfiles` with `train` passes over the flags it lacks in them."""
+        if {"--help", "-h"} & set(argv):
+            print(_help(usage or "", groups))
+            raise SystemExit(0)
+        named = re.findall(r"--flagfile[=\0]([^\0]+)", "\0".join(argv))
+        self.flagfile = named[-1] if named else ""
+        self._values = flags.FlagValues()
+        for group in groups:
+            for field in dataclasses.fields(group):
+                DEFINE[type(field.default)](field.name, None, "", flag_values=self._values)
+        try:
+            if shares_flagfiles:
+                expanded = self._values.read_flags_from_files(argv)
+                argv = [arg for arg in expanded if arg in argv or self._knows(arg)]
+            self.arguments = self._values(["", *argv])[1:]
+        except flags.Error as error:
+            raise InputError(str(error)) from None
+        if self.arguments and not arguments:
+            raise InputError(
+                f"unexpected argument {self.arguments[0]!r}; write --name=value, --name or --noname"
+            )
+
+    def _knows(self, argument: str) -> bool:
+        name = argument.lstrip("-").partition("=")[0]
+        return name in self._values or name.removeprefix("no") in self._values
+
+    def given(self, group: type[Settings]) -> dict[str, Any]:
+        values = {field.name: self._values[field.name].value for field in dataclasses.fields(group)}
+        return {name: _numbers(name, value) for name, value in values.items() if value is not None}
+
+    def read(self, group: type[S], base: S | None = None) -> S:
+        return dataclasses.replace(base or group(), **self.given(group))
+
+
+def _numbers(name: str, value: Any) -> Any:
+    try:
+        return tuple(map(float, value)) if isinstance(value, list) else value
+    except ValueError:
+        raise InputError(f"--{name} takes numbers separated by commas") from None
+
+
+def _help(usage: str, groups: tuple[type[Settings], ...]) -> str:
+    lines = [usage.strip()]
+    for group in groups:
+        lines += ["", f"{group.__doc__}:"]
+        for field in dataclasses.fields(group):
+            default: Any = field.default
+            if isinstance(default, bool):
+                lines.append(f"  --[no]{field.name}  ({'on' if default else 'off'})")
+            else:
+                shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+                lines.append(f"  --{field.name}={shown}")
+            choices = ", ".join(field.metadata["choices"])
+            text = field.metadata["help"] + (f" One of: {choices}." if choices else "")
+            lines.append(textwrap.indent(textwrap.fill(text, 90), " " * 6))
+    return "\n".join(lines)
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def run(main: Callable[[list[str]], None]) -> None:
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        named = (
+            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        )
+        note(f"error: {named or error}")
+        raise SystemExit(2) from None

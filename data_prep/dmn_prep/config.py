@@ -1,0 +1,91 @@
+"""Which questions to use, and how text becomes arrays."""
+
+import dataclasses
+from pathlib import Path
+from typing import Self
+
+from dmn_prep.errors import InputError
+from dmn_prep.settings import Settings, setting
+
+SPLITS = ("train", "valid", "test")
+FILE_SETTINGS = ("data", "valid_data", "test_data")
+SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
+
+
+@dataclasses.dataclass(frozen=True)
+class DataConfig(Settings):
+    """Data"""
+
+    dataset: str = setting(
+        "squad",
+        "Built-in data, used when --data is not given.",
+        choices=("squad", "ds1", "ds2", "ds3", "stories"),
+    )
+    data: str = setting("", "Your own SQuAD JSON, bAbI text, JSON Lines, CSV or TSV.", free=True)
+    valid_data: str = setting("", "A file of validation questions to go with --data.", free=True)
+    test_data: str = setting("", "A file of test questions to go with --data.", free=True)
+    max_examples: int = setting(0, "Keep this many random questions of each split; 0 keeps all.")
+    split_seed: int = setting(0, "Seeds the division into training, validation and test.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.valid_data or self.test_data) and not self.data:
+            raise InputError("--valid_data and --test_data need --data")
+
+    def with_absolute_paths(self) -> Self:
+        """So that a run can find its files again from any working directory."""
+        paths = {name: getattr(self, name) for name in FILE_SETTINGS}
+        absolute = {k: str(Path(path).expanduser().absolute()) for k, path in paths.items() if path}
+        return dataclasses.replace(self, **absolute)  # type: ignore[arg-type]
+
+
+@dataclasses.dataclass(frozen=True)
+class TextConfig(Settings):
+    """Text to arrays"""
+
+    tokens: str = setting(
+        "pieces", "The word pieces of --pretrained, or whole words.", choices=("pieces", "words")
+    )
+    pretrained: str = setting(
+        "sentence-transformers/all-MiniLM-L6-v2", "The hub model whose word-piece table is used."
+    )
+    vectors: str = setting(
+        "glove.6B.50d",
+        "For words: glove.6B.50d (or 100d, 200d, 300d), a GloVe or word2vec text file, or none.",
+        free=True,
+    )
+    min_count: int = setting(
+        0, "For words: rarer ones become unknown, except training answers. 0 keeps every vector."
+    )
+    punctuation: bool = setting(True, "Keep punctuation marks as tokens.")
+    end_token: bool = setting(False, "End each fact with an end-of-sentence token.")
+    max_words: int = setting(64, "Most tokens in a fact.", minimum=1)
+    long_sentences: str = setting(
+        "split", "What happens to a sentence longer than --max_words.", choices=("split", "cut")
+    )
+    selection: str = setting(
+        "ranked", "Which facts of a page are read.", choices=("ranked", "random", "latest")
+    )
+    max_facts: int = setting(24, "Most facts read for a question.", minimum=1)
+    train_tokens: int = setting(160, "Most tokens read for a training question; 0 is no limit.")
+    read_tokens: int = setting(384, "Most tokens read for any other question; 0 is no limit.")
+    keep_answer: bool = setting(True, "In training, always select the answer's fact.")
+    trim_seed: int = setting(0, "Seeds random selection.")
+    ranking_weights: tuple[float, ...] = setting(
+        (1.26, -0.65, 2.49, 2.06, 0.46, 0.76, 0.39, 0.17),  # from experiments/fit_ranking.py
+        f"For ranked selection, the weights of: {', '.join(SIGNALS)}.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.ranking_weights) != len(SIGNALS):
+            raise InputError(f"--ranking_weights needs {len(SIGNALS)} numbers")
+        if self.end_token and self.tokens == "pieces":
+            raise InputError("--end_token needs --tokens=words")
+        for name in ("train_tokens", "read_tokens"):
+            if 0 < getattr(self, name) < self.max_words + self.end_token:
+                raise InputError(f"--{name} must hold a fact of --max_words={self.max_words}")
+
+    def token_budget(self, training: bool) -> int:
+        all_facts = self.max_facts * (self.max_words + self.end_token)
+        return min((self.train_tokens if training else self.read_tokens) or all_facts, all_facts)

@@ -1,0 +1,65 @@
+"""Pages and questions as text: what every file format is read into."""
+
+import dataclasses
+import re
+import string
+
+from dmn_prep.errors import InputError
+from dmn_prep.files import digest
+
+MAX_QUESTION_CHARACTERS = 1_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Question:
+    """All positions are character offsets into the page."""
+
+    text: str
+    id: str = ""
+    page: int = 0
+    answers: tuple[str, ...] = ()  # training uses the first; any counts as right
+    answer_starts: tuple[int, ...] = ()  # one for each answer, where the data gives them
+    support: tuple[int, ...] = ()  # a position in each supporting fact, in reasoning order
+    page_end: int | None = None  # a story's question sees only what came before it
+    split: str | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpus:
+    pages: list[str]
+    questions: list[Question]
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        numbers = {page: number for number, page in enumerate(self.pages)}
+        pages = list(self.pages)
+        for page in other.pages:
+            if numbers.setdefault(page, len(pages)) == len(pages):
+                pages.append(page)
+        moved = [dataclasses.replace(q, page=numbers[other.pages[q.page]]) for q in other.questions]
+        return Corpus(pages, self.questions + moved)
+
+    def hash(self) -> str:
+        return digest(self.pages, [vars(question) for question in self.questions])
+
+    def as_split(self, split: str) -> "Corpus":
+        return Corpus(self.pages, [dataclasses.replace(q, split=split) for q in self.questions])
+
+
+def tidy_question(text: str, place: str) -> str:
+    text = " ".join(text.split())
+    if not any(character.isalnum() for character in text):
+        raise InputError(f"{place}: the question is empty")
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"{place}: the question is over {MAX_QUESTION_CHARACTERS:,} characters")
+    return text
+
+
+def answer_class(answer: str) -> str:
+    """The vocabulary entry that stands for an answer."""
+    return " ".join(answer.lower().split()).strip(string.punctuation + " ")
+
+
+def find_answer(answer: str, page: str) -> list[tuple[int, int]]:
+    """Every place where the answer stands as whole words, whatever its case and line breaks."""
+    pattern = r"\s+".join(map(re.escape, answer.split()))
+    return [m.span() for m in re.finditer(rf"(?<!\w){pattern}(?!\w)", page, re.IGNORECASE)]

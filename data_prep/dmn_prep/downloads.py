@@ -1,0 +1,76 @@
+"""Public data sets: used as they are if already in the data folder, else fetched and verified."""
+
+import dataclasses
+import os
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+from dmn_prep.errors import InputError
+from dmn_prep.files import cache_dir, staged
+
+TIMEOUT_SECONDS = 30
+
+
+@dataclasses.dataclass(frozen=True)
+class Download:
+    path: str  # inside the data folder
+    url: str
+    sha256: str
+
+
+SQUAD_TRAIN = Download(
+    "squad/train-v1.1.json",
+    "https://rajpurkar.github.io/SQuAD-explorer/dataset/train-v1.1.json",
+    "3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
+)
+SQUAD_DEV = Download(
+    "squad/dev-v1.1.json",
+    "https://rajpurkar.github.io/SQuAD-explorer/dataset/dev-v1.1.json",
+    "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
+)
+GLOVE = Download(
+    "glove/glove.6B.zip",
+    "https://nlp.stanford.edu/data/glove.6B.zip",
+    "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+)
+GLOVE_NAMES = tuple(f"glove.6B.{width}d" for width in (50, 100, 200, 300))
+
+
+def data_folder(data_dir: str | Path = "") -> Path:
+    return Path(data_dir or os.environ.get("DMN_DATA_DIR") or cache_dir() / "data").expanduser()
+
+
+def fetch(download: Download, folder: Path) -> Path:
+    path = folder / download.path
+    if path.exists():
+        return path
+
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
+    advice = f"get it from {download.url} and save it as {path}"
+    try:
+        pooch.retrieve(download.url, download.sha256, path.name, path.parent, downloader=downloader)
+    except requests.RequestException as error:
+        cause = type(error).__name__
+        raise InputError(f"{path.name}: the download failed ({cause}); {advice}") from None
+    except ValueError:
+        raise InputError(f"{path.name}: the download has the wrong checksum; {advice}") from None
+    return path
+
+
+def fetch_member(archive: Download, name: str, folder: Path) -> Path:
+    """One file of a zip archive, unpacked beside it. The archive never chooses the path."""
+    path = (folder / archive.path).with_name(name)
+    if not path.exists():
+        zipped = fetch(archive, folder)
+        try:
+            with zipfile.ZipFile(zipped) as files, staged(path) as draft, draft.open("wb") as out:
+                shutil.copyfileobj(files.open(name), out)
+        except (zipfile.BadZipFile, KeyError):
+            raise InputError(f"{zipped}: damaged, or lacks {name}; delete it and retry") from None
+    return path

@@ -1,0 +1,44 @@
+"""bAbI text. A page is one story's statements; each question sees those before it."""
+
+from pathlib import Path
+
+from dmn_prep.corpus import Corpus, Question, tidy_question
+from dmn_prep.errors import InputError
+
+
+def parse(text: str, path: Path) -> Corpus:
+    pages: list[str] = []
+    questions: list[Question] = []
+    statement_starts: dict[str, int] = {}
+    for line_number, line in enumerate(text.splitlines(), 1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {line_number}"
+        number, _, content = line.strip().partition(" ")
+        if not number.isdigit():
+            raise InputError(f"{place}: a bAbI line starts with its number")
+        if number == "1":
+            pages.append("")
+            statement_starts = {}
+        if "\t" not in content:
+            if content.endswith("?") or "? " in content:
+                raise InputError(f"{place}: a question needs a tab before its answer")
+            statement_starts[number] = len(pages[-1])
+            pages[-1] += content.strip() + "\n"
+            continue
+        question, answer, support, *_ = *content.split("\t"), ""
+        if not pages[-1] or not answer.strip():
+            raise InputError(f"{place}: a question needs statements before it, and an answer")
+        if unknown := [n for n in support.split() if n not in statement_starts]:
+            raise InputError(f"{place}: supporting fact {unknown[0]} is not an earlier statement")
+        questions.append(
+            Question(
+                tidy_question(question, place),
+                id=str(len(questions) + 1),
+                page=len(pages) - 1,
+                answers=(answer.strip(),),
+                support=tuple(statement_starts[n] for n in support.split()),
+                page_end=len(pages[-1]),
+            )
+        )
+    return Corpus(pages, questions)

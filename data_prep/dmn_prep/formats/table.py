@@ -1,0 +1,114 @@
+"""A user's own table of questions: JSON Lines, a JSON list, CSV or TSV."""
+
+import csv
+import functools
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from dmn_prep.corpus import Corpus, Question, tidy_question
+from dmn_prep.errors import InputError
+from dmn_prep.formats.squad import load_json
+from dmn_prep.pages import MAX_PAGE_CHARACTERS, load_page
+
+ROWS_ABOVE_HEADER = 20
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+def parse_json(text: str, path: Path) -> Corpus:
+    if text.lstrip().startswith("["):
+        return _corpus(((f"item {n}", r) for n, r in enumerate(load_json(text, path), 1)), path)
+    lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+    return _corpus(((f"line {n}", load_json(line, path, n)) for n, line in lines), path)
+
+
+def parse_delimited(text: str, path: Path) -> Corpus:
+    csv.field_size_limit(MAX_PAGE_CHARACTERS)
+    try:
+        return _corpus(_delimited_rows(text, path), path)
+    except csv.Error as error:
+        raise InputError(f"{path}: not a readable table ({error})") from None
+
+
+def _delimited_rows(text: str, path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    header, rows = _find_header(text, path)
+    for number, cells in rows:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f"{path}, row {number}: more cells than the header; check its quotes")
+        if any(cell.strip() for cell in cells) and cells != header:
+            yield f"row {number}", dict(zip(header, cells, strict=False))
+
+
+def _find_header(text: str, path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The separator is whichever one yields a row that names our columns."""
+    for separator in ",\t;|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        rows = enumerate(reader, 1)
+        for _, cells in itertools.islice(rows, ROWS_ABOVE_HEADER):
+            names = [_column(cell) for cell in cells]
+            if {"question", "answer"} <= set(names):
+                if twice := [name for name in names if name and names.count(name) > 1]:
+                    raise InputError(f"{path}: two columns are named {twice[0]}")
+                return cells, rows
+    raise InputError(f"{path}: found no header row with the columns question, answer and page")
+
+
+def _column(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def _corpus(rows: Iterable[tuple[str, Any]], path: Path) -> Corpus:
+    page_numbers: dict[str, int] = {}
+    questions: list[Question] = []
+    load = functools.cache(load_page)
+    for where, row in rows:
+        place = f"{path}, {where}"
+        cells = _cells(row, place)
+        if not cells.get("page", "").strip() and not cells.get("page_file"):
+            raise InputError(f"{place}: page or page_file is missing")
+        if not cells.get("answer", "").strip():
+            raise InputError(f"{place}: answer is missing")
+        page = cells.get("page") or load(path.parent / cells["page_file"].strip())
+        questions.append(
+            Question(
+                tidy_question(cells.get("question", ""), place),
+                id=cells.get("id", "").strip() or str(len(questions) + 1),
+                page=page_numbers.setdefault(page, len(page_numbers)),
+                answers=(cells["answer"].strip(),),
+                answer_starts=_answer_starts(cells.get("answer_start", "").strip(), place),
+                split=_split(cells.get("split", "").strip(), place),
+            )
+        )
+    return Corpus(list(page_numbers), questions)
+
+
+def _cells(row: Any, place: str) -> dict[str, str]:
+    if not isinstance(row, dict):
+        raise InputError(f"{place}: expected an object with question, answer and page")
+    cells = {_column(name): value for name, value in row.items() if value is not None}
+    for name in ("question", "answer", "page"):
+        if isinstance(cells.get(name), list | dict):
+            raise InputError(f"{place}: {name} must be text")
+    return {name: str(value) for name, value in cells.items()}
+
+
+def _answer_starts(cell: str, place: str) -> tuple[int, ...]:
+    if not cell:
+        return ()
+    # Spreadsheets and pandas write whole numbers as 12.0 once a column has a gap.
+    if not (match := re.fullmatch(r"(\d+)(\.0)?", cell)):
+        raise InputError(f"{place}: answer_start is {cell!r}, not a whole number")
+    return (int(match[1]),)
+
+
+def _split(cell: str, place: str) -> str | None:
+    if cell and cell.lower() not in SPLIT_NAMES:
+        raise InputError(f"{place}: split is {cell!r}, not train, valid or test")
+    return SPLIT_NAMES.get(cell.lower())

@@ -1,0 +1,50 @@
+"""Finds a page's paragraphs and sentences as character spans, leaving the text untouched."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import sentencex
+
+LINE = re.compile(r"[^\r\n]+")
+BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]")
+LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s")
+# sentencex panics on unusual whitespace and refuses lone surrogates.
+UNSAFE = re.compile(r"[^\S ]|[\ud800-\udfff]")
+FULL_STOPS = tuple(".!?।")
+WRAP_WIDTHS = range(30, 133)
+
+
+def split_sentences(text: str) -> list[tuple[int, int, int]]:
+    """The start, end and paragraph number of each sentence."""
+    clean = UNSAFE.sub(" ", text)
+    return [
+        (start + found["start_index"], start + found["end_index"], paragraph)
+        for paragraph, (start, end) in enumerate(_paragraphs(text))
+        for found in sentencex.get_sentence_boundaries("en", clean[start:end])
+    ]
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
+    """A line break ends a paragraph, heading or item, unless it only wraps the text."""
+    breaks = [0, *(match.end() for match in BLANK_LINE.finditer(text)), len(text)]
+    for block_start, block_end in itertools.pairwise(breaks):
+        lines = [m for m in LINE.finditer(text, block_start, block_end) if not m[0].isspace()]
+        if not lines:
+            continue
+        width = max(len(line[0].rstrip()) for line in lines)
+        sentence_a_line = all(line[0].rstrip().endswith(FULL_STOPS) for line in lines)
+        start = lines[0].start()
+        for line, following in itertools.pairwise(lines):
+            if sentence_a_line or not _wraps(line[0].rstrip(), following[0], width):
+                yield start, line.end()
+                start = following.start()
+        yield start, lines[-1].end()
+
+
+def _wraps(line: str, following: str, width: int) -> bool:
+    if LIST_ITEM.match(following):
+        return False
+    next_word = following.split(maxsplit=1)[0]
+    line_is_full = width in WRAP_WIDTHS and len(line) + 1 + len(next_word) > 0.85 * width
+    return line_is_full or (next_word[0].islower() and not line.endswith(FULL_STOPS))

@@ -1,0 +1,86 @@
+"""Which words a model knows: whole words with their vectors, or pretrained word pieces."""
+
+import dataclasses
+import functools
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dmn_prep.files import digest
+from dmn_prep.pretrained import Source, WordPieces
+from dmn_prep.shapes import Float
+from dmn_prep.vectors import read_vectors
+
+SPECIAL = ("<pad>", "<unknown>", "<end>")
+PADDING, UNKNOWN, END = range(3)
+VOCABULARY_FILE, VECTORS_FILE = "vocabulary.json", "vectors.npy"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class WholeWords:
+    """The first `readable` words have an input vector; the rest can only be answers."""
+
+    words: list[str]
+    readable: int
+    vectors: Float[np.ndarray, "V D"] | None = None
+
+    @functools.cached_property
+    def numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    def encode(self, words: list[str]) -> list[list[int]]:
+        numbers = (self.numbers.get(word.lower(), UNKNOWN) for word in words)
+        return [[number if number < self.readable else UNKNOWN] for number in numbers]
+
+
+Vocabulary = WholeWords | WordPieces
+
+
+def build_vocabulary(
+    counts: Counter[str], answers: Iterable[str], min_count: int, vectors_path: Path | None
+) -> WholeWords:
+    """The paper's restriction: words seen `min_count` times, and the (training) answers."""
+    answers = set(answers)
+    kept = answers | {word for word, count in counts.items() if count >= min_count}
+    if vectors_path is None:
+        return WholeWords([*SPECIAL, *sorted(kept)], len(SPECIAL) + len(kept))
+    known, vectors = read_vectors(vectors_path, kept if min_count else None)
+    special = np.random.default_rng(0).normal(0, vectors.std(), (len(SPECIAL), vectors.shape[1]))
+    special[PADDING] = 0
+    words = [*SPECIAL, *known, *sorted((kept if min_count else answers).difference(known))]
+    table = np.concatenate([special, vectors], dtype=np.float16)
+    return WholeWords(words, len(table), table)
+
+
+def identity(vocabulary: Vocabulary) -> str:
+    if isinstance(vocabulary, WordPieces):
+        return vocabulary.source.checksum  # the same, whether from the hub or a folder
+    vectors = None if vocabulary.vectors is None else zlib.crc32(vocabulary.vectors.tobytes())
+    return digest(vocabulary.words, vocabulary.readable, vectors)
+
+
+def save_vocabulary(vocabulary: Vocabulary, folder: Path, with_vectors: bool) -> None:
+    stored: dict[str, Any]
+    if isinstance(vocabulary, WordPieces):
+        stored = {"pretrained": dataclasses.asdict(vocabulary.source)}
+    else:
+        stored = {"words": vocabulary.words, "readable": vocabulary.readable}
+    (folder / VOCABULARY_FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
+    if with_vectors and vocabulary.vectors is not None:
+        np.save(folder / VECTORS_FILE, vocabulary.vectors)
+
+
+def load_vocabulary(folder: Path, pretrained_dir: str | Path = "") -> Vocabulary:
+    stored = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
+    vectors = np.load(folder / VECTORS_FILE) if (folder / VECTORS_FILE).exists() else None
+    if "words" in stored:
+        return WholeWords(stored["words"], stored["readable"], vectors)
+    pieces = WordPieces(Source(**stored["pretrained"]), pretrained_dir)
+    if vectors is not None:
+        pieces.vectors = vectors
+    return pieces

@@ -1,0 +1,45 @@
+"""Where arrays live: batches are divided among the devices, and everything else is copied."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from dmn_prep.arrays import ABSENT
+
+AXIS = "batch"
+WHOLE = PartitionSpec()
+
+
+def batch_mesh(devices: Sequence[Any]) -> Mesh:
+    return Mesh(np.array(devices), (AXIS,))
+
+
+def own_rows(rows: np.ndarray, mesh: Mesh) -> np.ndarray:
+    """This process's share of the last axis, which is first filled up to divide evenly."""
+    filler = np.full((*rows.shape[:-1], -rows.shape[-1] % mesh.size), ABSENT)
+    shares = np.split(np.concatenate([rows, filler], -1), mesh.size, -1)
+    here = [device.process_index == jax.process_index() for device in mesh.devices]
+    return np.concatenate([share for share, own in zip(shares, here, strict=True) if own], -1)
+
+
+def place(tree: Any, mesh: Mesh, spec: PartitionSpec = WHOLE) -> Any:
+    """Moves this process's part of each array to its devices."""
+    sharding = NamedSharding(mesh, spec)
+    if not mesh.is_multi_process:
+        return jax.device_put(tree, sharding)
+    return jax.make_array_from_process_local_data(sharding, jax.tree.map(np.asarray, tree))
+
+
+def to_host(tree: Any) -> Any:
+    """Copies replicated arrays, so that a later step may overwrite the originals."""
+    return jax.tree.map(lambda array: np.array(array.addressable_data(0)), tree)
+
+
+def sum_over_processes(values: Sequence[float]) -> list[float]:
+    if jax.process_count() == 1:
+        return list(values)
+    return multihost_utils.process_allgather(np.array(values, np.float32)).sum(0).tolist()

@@ -1,0 +1,67 @@
+"""Scores a trained model on a split of its own data, or on a file of questions.
+
+python -m dmn_jax.evaluate --checkpoint=runs/ds2 [--split=test] [--json]
+python -m dmn_jax.evaluate --checkpoint=fast --data=dev-v1.1.json [--predictions=FILE]
+"""
+
+import dataclasses
+import json
+from pathlib import Path
+
+from dmn_jax.config import DeviceConfig
+from dmn_jax.run_directory import find_run
+from dmn_prep import cli
+from dmn_prep.config import SPLITS
+from dmn_prep.errors import InputError
+from dmn_prep.files import staged
+from dmn_prep.settings import Settings, setting
+
+
+@dataclasses.dataclass(frozen=True)
+class EvaluateFlags(Settings):
+    """Evaluation"""
+
+    checkpoint: str = setting("fast", "A run directory, or a bundled reader's name.")
+    split: str = setting("", "train, valid or test. Default: test, or all of --data.")
+    data: str = setting("", "SQuAD JSON, bAbI text, JSON Lines, CSV or TSV to score on.")
+    prepared: str = setting("", "The run's prepared data, if it has moved.")
+    predictions: str = setting("", "Write a JSON line for each question to this file.")
+    json: bool = setting(False, "Print one JSON object.")
+
+
+def main(argv: list[str]) -> None:
+    flags = cli.Flags(argv, __doc__, EvaluateFlags, cli.Folders)
+    options, folders = flags.read(EvaluateFlags), flags.read(cli.Folders)
+    if options.split not in ("", *SPLITS):
+        raise InputError(f"--split={options.split}: choose {', '.join(SPLITS)}")
+    if options.data and Path(options.data).resolve() == Path(options.predictions).resolve():
+        raise InputError(f"{options.data}: --predictions would overwrite --data")
+    find_run(options.checkpoint).read_manifest()
+
+    from dmn_jax import launch
+
+    launch.start(DeviceConfig())
+
+    from dmn_jax.evaluation import Evaluation, file_split, own_split
+    from dmn_jax.trained import Trained
+
+    trained = Trained.load(options.checkpoint, folders.pretrained_dir)
+    if options.data:
+        split = file_split(trained, Path(options.data), options.split)
+    else:
+        split = own_split(trained, options.split or "test", folders.data_dir, options.prepared)
+    if missing := split.answers_not_in_page():
+        cli.note(
+            f"{len(missing):,} answers are not in their page (first ids: {', '.join(missing[:5])})"
+        )
+    evaluation = Evaluation.of(trained, split)
+    scores = evaluation.scores()
+    lines = (f"{name:22}{'n/a' if value is None else value}" for name, value in scores.items())
+    print(json.dumps(scores) if options.json else "\n".join(lines))
+    if options.predictions:
+        with staged(Path(options.predictions)) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(line) + "\n" for line in evaluation.predictions())
+
+
+if __name__ == "__main__":
+    cli.run(main)

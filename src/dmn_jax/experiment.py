@@ -1,0 +1,120 @@
+"""One run from start to finish: data, training, calibration, and the test split once."""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import json
+import platform
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from dmn_jax.calibration import MIN_QUESTIONS, Calibration, calibrate
+from dmn_jax.config import ModelConfig, TrainConfig
+from dmn_jax.devices import sum_over_processes
+from dmn_jax.evaluation import Evaluation
+from dmn_jax.interface import Model, Variables
+from dmn_jax.model import DMN
+from dmn_jax.run_directory import RunDirectory
+from dmn_jax.trained import Trained
+from dmn_jax.trainer import Trainer
+from dmn_prep.errors import InputError
+from dmn_prep.files import write_json
+from dmn_prep.prepared import MISMATCHED, Prepared
+from dmn_prep.settings import Settings
+from dmn_prep.vocabulary import identity, save_vocabulary
+
+LIBRARIES = ("dmn-jax", "jax", "flax", "optax", "orbax-checkpoint", "numpy")
+
+
+def run_experiment(
+    model: Model | ModelConfig,
+    data: Prepared,
+    config: TrainConfig,
+    run_dir: str | Path,
+    base: Trained | None = None,
+) -> dict[str, Any]:
+    """Trains or resumes in `run_dir`, from `base` if one is given, and returns the result.
+
+    Only process 0 scores the model; the others return an empty result.
+    """
+    run, is_leader = RunDirectory(run_dir), jax.process_index() == 0
+    groups: dict[str, Settings] = {"data": data.data_config, "text": data.text_config}
+    groups["training"] = config
+    if isinstance(model, ModelConfig):
+        model.check_against(data.text_config)
+        groups["model"], model = model, DMN(model, data.vocabulary)
+    if base:
+        _check_base(base, groups["model"], data)
+    facts: dict[str, Any] = {"data_hash": data.hash, "corpus_hash": data.corpus_hash}
+    facts["init_from"] = base.fingerprint() if base else None
+
+    with run.locked() if is_leader else contextlib.nullcontext():
+        if is_leader:
+            run.check_resumable(groups, facts)
+            run.write_manifest(groups, facts | {"prepared": str(data.folder.resolve())})
+            if not run.latest.exists():
+                stores_vectors = isinstance(model, DMN) and model.stores_vectors
+                save_vocabulary(data.vocabulary, run.path, stores_vectors)
+        sum_over_processes([0])  # the others wait here until the directory is known to be ours
+        trainer = Trainer(model, data, config, run, base and base.params)
+        variables = trainer.train()
+        if not is_leader:
+            return {}
+        if run.result.exists():
+            result = json.loads(run.result.read_text(encoding="utf-8"))
+            if "exact_match" in result or not config.score_test:
+                return result
+        calibration = _calibrate(trainer, variables, data, base)
+        write_json(run.calibration, vars(calibration))
+        result = {}
+        if config.score_test and data.has("test"):
+            test = data.split("test")
+            result = Evaluation(
+                test, trainer.predictor.guesses(variables, test), calibration
+            ).scores()
+        result |= _record(trainer, groups, data)
+        write_json(run.result, result)
+        return result
+
+
+def _check_base(base: Trained, config: Any, data: Prepared) -> None:
+    before, now = vars(base.model.config), vars(config)
+    for name in before.keys() - {"dropout", "gate_loss"}:
+        if before[name] != now[name]:
+            raise InputError(f"--{name}={now[name]}: the model of --init_from has {before[name]}")
+    if identity(base.model.vocabulary) != identity(data.vocabulary):
+        raise InputError(f"{data.folder}: prepared with another vocabulary than --init_from has")
+
+
+def _calibrate(
+    trainer: Trainer, variables: Variables, data: Prepared, base: Trained | None
+) -> Calibration:
+    if len(trainer.valid) < MIN_QUESTIONS:
+        return base.calibration if base else Calibration()
+    mismatched = None
+    if data.has(MISMATCHED):
+        split = data.split(MISMATCHED)
+        mismatched = split, trainer.predictor.guesses(variables, split)
+    return calibrate(trainer.valid, trainer.predictor.guesses(variables, trainer.valid), mismatched)
+
+
+def _record(trainer: Trainer, groups: dict[str, Settings], data: Prepared) -> dict[str, Any]:
+    progress = trainer.progress
+    versions = {"python": platform.python_version()}
+    for name in LIBRARIES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return {
+        "best": progress.best,
+        "epochs": len(progress.history),
+        "steps": progress.step,
+        "wall_seconds": round(progress.seconds, 1),
+        "parameters": sum(array.size for array in jax.tree.leaves(trainer.state.params)),
+        "seed": trainer.config.seed,
+        "device": f"{jax.device_count()} x {jax.devices()[0].device_kind}",
+        "data_hash": data.hash,
+        "config": {name: dataclasses.asdict(group) for name, group in groups.items()},
+        "versions": versions,
+    }

@@ -1,0 +1,32 @@
+"""What the trainer asks of a model. `model.DMN` is one; a user's own may be another."""
+
+from typing import Any, NamedTuple, Protocol
+
+from dmn_prep.batches import Array, Batch
+from dmn_prep.shapes import Bool, Float, Int
+
+# Flax collections: "params" is trained and saved; any other is passed along as it is.
+Variables = dict[str, Any]
+
+
+class Loss(NamedTuple):
+    value: Float[Array, " B"]
+    correct: Bool[Array, " B"]
+
+
+class Prediction(NamedTuple):
+    """The likeliest answers, best first: entries of the vocabulary, or spans of the tokens."""
+
+    first: Int[Array, "B N"]  # an entry, or a span's first token
+    last: Int[Array, "B N"] | None  # a span's last token
+    probability: Float[Array, "B N"]
+    attention: Float[Array, "B F P"]
+    loss: Float[Array, " B"]  # 0 where the batch has no target
+
+
+class Model(Protocol):
+    def init(self, key: Array, batch: Batch) -> Variables: ...
+
+    def loss(self, variables: Variables, batch: Batch, key: Array) -> Loss: ...
+
+    def predict(self, variables: Variables, batch: Batch) -> Prediction: ...

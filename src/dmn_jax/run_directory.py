@@ -1,0 +1,86 @@
+"""A run's folder: what it holds, and the guards that keep one run from overwriting another."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dmn_prep.errors import InputError
+from dmn_prep.files import read_versioned, staged, write_json
+from dmn_prep.settings import Settings
+
+FORMAT = 1
+BUNDLED = Path(__file__).parent / "readers"
+
+
+class RunDirectory:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.manifest = self.path / "run.json"
+        self.best = self.path / "best"
+        self.latest = self.path / "latest"
+        self.weights = self.path / "weights.npz"  # in place of `best`, once exported
+        self.calibration = self.path / "calibration.json"
+        self.metrics = self.path / "metrics.jsonl"
+        self.result = self.path / "result.json"
+
+    def read_manifest(self) -> dict[str, Any]:
+        if not self.manifest.is_file():
+            raise InputError(f"{self.path}: not a run directory (it has no {self.manifest.name})")
+        return read_versioned(self.manifest, FORMAT)
+
+    def write_manifest(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
+        settings = {name: vars(group) for name, group in groups.items()}
+        write_json(self.manifest, {"format": FORMAT, **settings, **facts})
+
+    def write_metrics(self, history: list[dict[str, Any]]) -> None:
+        with staged(self.metrics) as draft:
+            draft.write_text("".join(json.dumps(line) + "\n" for line in history), encoding="utf-8")
+
+    def check_resumable(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
+        """Refuses a folder that holds anything but this very run, and lists what differs."""
+        if not self.manifest.exists():
+            # A first start that was killed early leaves only hidden files: the lock or a draft.
+            if self.path.exists() and any(entry.name[0] != "." for entry in self.path.iterdir()):
+                raise InputError(f"{self.path}: holds other files; choose another --run_dir")
+            return
+        if self.weights.exists():
+            raise InputError(f"{self.path}: an exported reader; train from it with --init_from")
+        stored = self.read_manifest()
+        before, now = {name: stored.get(name) for name in facts}, dict(facts)
+        for name, group in groups.items():
+            before |= type(group).from_json(stored.get(name, {})).fixed()
+            now |= group.fixed()
+        changes = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
+        if changes:
+            raise InputError(
+                f"{self.path}: holds another run ({'; '.join(changes)}); choose another --run_dir"
+            )
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            import filelock
+        except ImportError:  # a bare machine that has only the training libraries
+            yield
+            return
+        try:
+            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"{self.path}: another process is training here") from None
+        with lock:
+            yield
+
+
+def find_run(checkpoint: str | Path) -> RunDirectory:
+    """A run directory, or else the bundled reader of that name."""
+    bundled = {folder.name: folder for folder in BUNDLED.glob("*/")}
+    run = RunDirectory(checkpoint)
+    if not run.manifest.exists() and str(checkpoint) in bundled:
+        return RunDirectory(bundled[str(checkpoint)])
+    if not run.path.exists():
+        names = ", ".join(sorted(bundled))
+        raise InputError(f"{checkpoint}: no such run directory, nor a bundled reader ({names})")
+    return run

@@ -1,0 +1,76 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from jaxtyping import install_import_hook
+
+# Before JAX or our packages load: shapes are checked at run time, broadcasting must be spelled
+# out, and nothing is written to the user's cache.
+install_import_hook(["dmn_jax.model"], "beartype.beartype")
+os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+_cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
+os.environ["DMN_CACHE_DIR"] = _cache.name
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if "DMN_DATA_DIR" not in os.environ:
+        pytest.skip("needs real data in DMN_DATA_DIR")
+    return Path(os.environ["DMN_DATA_DIR"])
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs one of our commands as a user would, and checks how it exits."""
+
+    def run(module, *arguments, status=0, **options):
+        line = [sys.executable, "-m", module, *map(str, arguments)]
+        done = subprocess.run(line, capture_output=True, text=True, timeout=600, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def quickstart(command, tmp_path_factory):
+    run = tmp_path_factory.mktemp("runs") / "quickstart"
+    command("dmn_jax.train", "--experiment=quickstart", f"--run_dir={run}")
+    return run
+
+
+@pytest.fixture(scope="session")
+def pretrained_dir(tmp_path_factory):
+    """A tiny stand-in for a hub model: a word-piece tokenizer and a random table."""
+    import numpy as np
+    from safetensors.numpy import save_file
+
+    from samples import PIECES
+
+    folder = tmp_path_factory.mktemp("pretrained")
+    normalizer = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True}
+    model = {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##"}
+    model |= {"max_input_chars_per_word": 100, "vocab": {p: n for n, p in enumerate(PIECES)}}
+    tokenizer = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [],
+        "normalizer": normalizer | {"strip_accents": None, "lowercase": True},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": None,
+        "decoder": None,
+        "model": model,
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    table = np.random.default_rng(0).normal(size=(len(PIECES), 16)).astype(np.float32)
+    save_file({"embeddings.word_embeddings.weight": table}, folder / "model.safetensors")
+    return folder

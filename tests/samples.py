@@ -1,0 +1,95 @@
+"""Small data of our own, shared by the tests."""
+
+import dataclasses
+import json
+import random
+import string
+from collections import Counter
+
+import numpy as np
+
+from dmn_prep.batches import Shape, make_batch
+from dmn_prep.config import TextConfig
+from dmn_prep.corpus import Corpus, Question
+from dmn_prep.prepare import encode_corpus
+from dmn_prep.vocabulary import build_vocabulary
+from dmn_prep.words import words_of
+
+THINGS = ["bridge", "tower", "mill", "gate", "harbour", "chapel"]
+MATERIALS = ["oak", "granite", "red brick", "iron", "clay", "slate"]
+_WORDS = "the was is built in made of when what red brick oak iron clay slate".split()
+_CHARACTERS = string.ascii_lowercase + string.digits
+PIECES = [
+    "[PAD]",
+    "[UNK]",
+    *_WORDS,
+    *THINGS,
+    *".,?",
+    *_CHARACTERS,
+    *("##" + c for c in _CHARACTERS),
+]
+
+WORDS = TextConfig(
+    tokens="words",
+    vectors="none",
+    punctuation=False,
+    end_token=True,
+    selection="latest",
+    train_tokens=0,
+    read_tokens=0,
+    keep_answer=False,
+)
+# The same, with a small paper model, as flags.
+TINY_FLAGS = ["--experiment=quickstart", "--max_examples=100", "--hidden=8", "--embedding=8"]
+
+
+def town_rows(pages, seed=0):
+    """Table rows about generated towns: when each building was built, and of what."""
+    rng, rows = random.Random(seed), []
+    for _ in range(pages):
+        sentences, asked = [], []
+        for thing in rng.sample(THINGS, 3):
+            year, material = str(rng.randint(1200, 1999)), rng.choice(MATERIALS)
+            sentences += [
+                f"The {thing} was built in {year}.",
+                f"The {thing} is made of {material}.",
+            ]
+            asked += [
+                (f"When was the {thing} built?", year),
+                (f"What is the {thing} made of?", material),
+            ]
+        rng.shuffle(sentences)
+        rows += [{"question": q, "answer": a, "page": " ".join(sentences)} for q, a in asked]
+    return rows
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def vocabulary_of(corpus):
+    text = " ".join([*corpus.pages, *(question.text for question in corpus.questions)])
+    answers = [answer for question in corpus.questions for answer in question.answers]
+    return build_vocabulary(Counter(words_of(text.lower(), True)), answers, 0, None)
+
+
+def encode(corpus, config=WORDS, vocabulary=None, split="test", **changes):
+    vocabulary = vocabulary or vocabulary_of(corpus)
+    config = dataclasses.replace(config, **changes)
+    return encode_corpus(corpus.as_split(split), vocabulary, config)[split], vocabulary
+
+
+def batch_of(split, rows=None, extra=0):
+    rows = np.arange(len(split)) if rows is None else np.array(rows)
+    shape = Shape(*(split.examples.size[rows[rows >= 0]].max(0) + extra).tolist())
+    return make_batch(split.tokens, split.examples, rows, shape)
+
+
+def words_read(page, question="what", **options):
+    """The facts that one question reads, each as its words."""
+    question = Question(question) if isinstance(question, str) else question
+    split, vocabulary = encode(Corpus([page], [question]), **options)
+    batch = batch_of(split)
+    words = np.array(vocabulary.words)[batch.tokens[0]]
+    return [" ".join(words[batch.token_fact[0] == n]) for n in range(batch.fact_start.shape[1])]

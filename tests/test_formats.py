@@ -1,0 +1,127 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dmn_prep.errors import InputError
+from dmn_prep.formats import babi, read_corpus, table
+
+PAGE = 'The café opened in 1911; it serves "tea", mostly.'
+ROWS = [("When did it open?", "1911", PAGE), ("What does it serve?", "tea", PAGE)]
+STORY = "1 The fox hid.\n2 The owl flew.\n3 Who hid? \tfox\t1\n4 The hare ran.\n5 Who moved?\thare,owl\t4 2\n"
+
+
+def delimited(rows, delimiter=","):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
+HEADER = ("question", "answer", "page")
+CLEAN = delimited([HEADER, *ROWS])
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+SAME_TABLE = {
+    "clean": CLEAN.encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "semicolons": delimited([HEADER, *ROWS], ";").encode(),
+    "tabs": delimited([HEADER, *ROWS], "\t").encode(),
+    "title and empty rows": delimited(
+        [["Quiz"], [], HEADER, ROWS[0], ["", "", ""], ROWS[1]]
+    ).encode(),
+    "case and order": delimited(
+        [(" Page", "ANSWER", "Question"), *(r[::-1] for r in ROWS)]
+    ).encode(),
+    "json lines": "\r\n\r\n".join(map(json.dumps, OBJECTS)).encode("utf-8-sig"),
+    "json list": json.dumps(OBJECTS).replace('"1911"', "1911").encode(),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "données.txt"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_corpus(path)
+
+    return read
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_was_saved(read, form):
+    corpus = read(SAME_TABLE[form])
+    assert corpus.pages == [PAGE]
+    assert [(q.text, *q.answers, corpus.pages[q.page]) for q in corpus.questions] == ROWS
+
+
+def test_optional_columns_and_page_files(read, tmp_path):
+    (tmp_path / "cafe.md").write_text("It opened in **1911**.")
+    corpus = read("id,question,answer,Page File,answer_start,split\nx,When?,1911,cafe.md,13.0,Dev")
+    (question,) = corpus.questions
+    assert corpus.pages == ["It opened in 1911."]
+    assert (question.id, question.answer_starts, question.split) == ("x", (13,), "valid")
+
+
+def test_a_squad_page_is_the_whole_article(read):
+    item = {"id": "q", "question": "When?", "answers": [{"text": "1911", "answer_start": 3}]}
+    paragraphs = [{"context": "A café.", "qas": []}, {"context": "In 1911.", "qas": [item]}]
+    corpus = read(json.dumps({"data": [{"paragraphs": paragraphs}]}))
+    assert corpus.pages == ["A café.\n\nIn 1911."]
+    assert corpus.questions[0].answer_starts == (corpus.pages[0].index("1911"),)
+
+
+@pytest.mark.parametrize("text", [STORY, "\ufeff" + STORY.replace("\n", "\r\n\r\n")])
+def test_babi_keeps_support_in_reasoning_order(read, text):
+    corpus = read(text)
+    (page,), (first, second) = corpus.pages, corpus.questions
+    assert page[: first.page_end] == "The fox hid.\nThe owl flew.\n"
+    assert second.answers == ("hare,owl",)
+    assert [page[start:].split()[1] for start in second.support] == ["hare", "owl"]
+
+
+def test_real_files_have_their_published_sizes(data_dir):
+    dev = read_corpus(data_dir / "squad/dev-v1.1.json")
+    assert (len(dev.pages), len(dev.questions)) == (48, 10_570)
+    for path in (data_dir / "babi/tasks_1-20_v1-2/hn").glob("*_test.txt"):
+        assert len(read_corpus(path).questions) == 1_000
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no header row"),
+        ("question,answer,page\n", "holds no questions"),
+        ("question,answer\nWhen?,1911", "row 2: page or page_file is missing"),
+        ("question,answer,page\n,1911,text", "row 2: the question is empty"),
+        ("question,answer,page\nWhen?,1911,one, two", "row 2: more cells than the header"),
+        ("question,answer,page,split\nWhen?,1,text,later", "split is 'later'"),
+        ("question,answer,page,Page\na,b,c,d", "two columns are named page"),
+        (json.dumps(OBJECTS[0]) + "\n{oops", "line 2: not valid JSON"),
+        ('{"data": [{"paragraphs": [{"qas": []}]}]}', "article 1: .*'context' is missing"),
+        ("1 The fox hid.\n2 Who hid?\tfox\t7", "line 2: supporting fact 7"),
+        ("1 The fox hid.\n2 Who hid? fox 1", "line 2: a question needs a tab"),
+        (b"\x89PNG\0\0\0", "binary"),
+    ],
+)
+def test_bad_files_get_one_line_with_the_place(read, content, message):
+    with pytest.raises(InputError, match=f"données.txt.*{message}") as error:
+        read(content)
+    assert "\n" not in str(error.value)
+
+
+@given(st.lists(st.sampled_from([*'12 ,;"\t\n\r?{}[]a', "question", "answer", "page"])))
+def test_parsers_either_read_or_explain(tmp_path_factory, pieces):
+    text, path = "".join(pieces), tmp_path_factory.getbasetemp() / "fuzz"
+    cases = [(babi.parse, "1 "), (table.parse_delimited, "question,answer,page\n")]
+    for parse, prefix in [*cases, (table.parse_json, "")]:
+        try:
+            corpus = parse(prefix + text, path)
+        except InputError as error:
+            assert str(error).startswith(str(path))
+        else:
+            assert all(q.text and q.answers[0] and corpus.pages[q.page] for q in corpus.questions)

@@ -1,0 +1,131 @@
+import dataclasses
+
+import jax
+import numpy as np
+import pytest
+
+import reference_models
+from dmn_jax.config import ModelConfig
+from dmn_jax.model import DMN
+from dmn_prep.arrays import Form
+from dmn_prep.config import TextConfig
+from dmn_prep.corpus import Corpus, Question
+from dmn_prep.pretrained import WordPieces
+from dmn_prep.stories import generate_stories
+from samples import batch_of, encode, town_rows
+
+PAPER = ModelConfig("page_gru", "gated_gru", "softmax", 6, 3, embedding=5, dropout=0, gate_loss=0)
+PLUS = dataclasses.replace(PAPER, input_module="fusion", memory_module="attention_gru")
+READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0)
+PUBLISHED = [(PAPER, reference_models.paper_dmn), (PLUS, reference_models.dmn_plus)]
+
+
+def randomised(model, batch, dtype=np.float32):
+    """Every parameter away from its initial value, so that no zero bias hides a mistake."""
+    variables, rng = model.init(jax.random.key(0), batch), np.random.default_rng(0)
+    params = jax.tree.map(lambda p: rng.normal(0, 0.5, p.shape).astype(dtype), variables["params"])
+    return variables | {"params": params}
+
+
+def examples_of(batch):
+    for row, tokens in enumerate(batch.tokens):
+        bounds = zip(batch.fact_start[row], batch.fact_length[row], strict=True)
+        sentences = [tokens[start : start + length] for start, length in bounds if length]
+        yield sentences, batch.question[row, : batch.question_length[row]]
+
+
+@pytest.fixture(scope="module")
+def stories():
+    return encode(generate_stories(5, seed=1))
+
+
+@pytest.fixture(scope="module")
+def towns(pretrained_dir):
+    rows = town_rows(2)[::2]
+    pages = [row["page"][: 90 + 20 * n].rpartition(".")[0] + "." for n, row in enumerate(rows)]
+    questions = [
+        Question(r["question"], page=n, answers=(r["answer"],)) for n, r in enumerate(rows)
+    ]
+    return encode(Corpus(pages, questions), TextConfig(), WordPieces.latest("tiny", pretrained_dir))
+
+
+@pytest.mark.parametrize(("config", "reference"), PUBLISHED)
+def test_values_and_gradients_follow_the_equations(config, reference, stories):
+    split, vocabulary = stories
+    model, batch = DMN(config, vocabulary), batch_of(split, extra=2)
+    params = randomised(model, batch, np.float64)["params"]
+
+    def reference_loss(params):
+        outputs = [reference(params, *example, config.hops)[0] for example in examples_of(batch)]
+        return -sum(np.log(y[answer]) for y, answer in zip(outputs, batch.answer, strict=True))
+
+    with jax.enable_x64(True):
+        prediction = jax.device_get(jax.jit(model.predict)({"params": params}, batch))
+        objective = jax.value_and_grad(lambda p: model.loss({"params": p}, batch, None).value.sum())
+        loss, gradients = jax.device_get(jax.jit(objective)(params))
+
+    assert loss == pytest.approx(reference_loss(params), rel=1e-10)
+    for row, example in enumerate(examples_of(batch)):
+        y, gates = reference(params, *example, config.hops)
+        np.testing.assert_allclose(prediction.probability[row], y[prediction.first[row]], 1e-9)
+        np.testing.assert_allclose(prediction.attention[row, : len(example[0])].T, gates, 1e-9)
+        assert not prediction.attention[row, len(example[0]) :].any()
+
+    # Central differences of the reference, along a random direction in each parameter.
+    leaves, tree = jax.tree.flatten(params)
+    rng, step = np.random.default_rng(1), 1e-6
+    for number, gradient in enumerate(jax.tree.leaves(gradients)):
+        direction = rng.normal(size=gradient.shape)
+        up, down = (
+            reference_loss(
+                tree.unflatten(
+                    [p + d * direction if n == number else p for n, p in enumerate(leaves)]
+                )
+            )
+            for d in (step, -step)
+        )
+        slope = (up - down) / (2 * step)
+        assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-5, abs=1e-7)
+
+
+@pytest.mark.parametrize("config", [PAPER, PLUS, READER], ids=["paper", "plus", "reader"])
+def test_padding_and_batch_mates_change_nothing(config, stories, towns):
+    split, vocabulary = towns if config is READER else stories
+    model, row = DMN(config, vocabulary), int(split.examples.size[:, 0].argmin())
+    alone = batch_of(split, [row])
+    crowded = batch_of(split, [*range(len(split)), -1, -1, row], extra=7)
+    variables, predict = randomised(model, alone), jax.jit(model.predict)
+    one, many = predict(variables, alone), predict(variables, crowded)
+    np.testing.assert_array_equal(one.first[0, :3], many.first[-1, :3])
+    np.testing.assert_allclose(one.probability[0], many.probability[-1], atol=1e-4)
+    facts = one.attention.shape[1]
+    np.testing.assert_allclose(one.attention[0], many.attention[-1, :facts], atol=1e-4)
+
+
+def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
+    split, vocabulary = towns
+    model = DMN(dataclasses.replace(READER, dropout=0.2), vocabulary)
+    batch = batch_of(split, [0, -1])
+    variables = randomised(model, batch)
+
+    def total(params):
+        value = model.loss(variables | {"params": params}, batch, jax.random.key(0)).value
+        return value.sum(), value
+
+    gradients, value = jax.jit(jax.grad(total, has_aux=True))(variables["params"])
+    assert value[1] == 0
+    assert all(np.isfinite(gradient).all() for gradient in jax.tree.leaves(gradients))
+
+
+@pytest.mark.parametrize("hops", [0, 2])
+def test_spans_are_whole_words_inside_one_fact(towns, hops):
+    split, vocabulary = towns
+    model, batch = DMN(dataclasses.replace(READER, hops=hops), vocabulary), batch_of(split, extra=1)
+    variables = model.init(jax.random.key(0), batch)
+    prediction = jax.device_get(jax.jit(model.predict)(variables, batch))
+    assert (batch.token_form == Form.CONTINUATION).any()
+    for row, (first, last) in enumerate(zip(prediction.first, prediction.last, strict=True)):
+        assert (batch.token_fact[row, first] == batch.token_fact[row, last]).all()
+        assert (batch.token_fact[row, first] >= 0).all()
+        assert (last - first < READER.max_answer).all()
+        assert Form.CONTINUATION not in batch.token_form[row, [*first, *last + 1]]

@@ -1,0 +1,185 @@
+"""Downloads, vectors, vocabularies, splits and the prepared-data cache."""
+
+import collections
+import dataclasses
+import functools
+import hashlib
+import http.server
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import zipfile
+
+import numpy as np
+import pytest
+
+from dmn_jax.train import parse_flags
+from dmn_prep import downloads
+from dmn_prep.__main__ import PAPER
+from dmn_prep.buckets import make_buckets
+from dmn_prep.config import DataConfig, TextConfig
+from dmn_prep.corpus import answer_class
+from dmn_prep.datasets import load_dataset, source_files
+from dmn_prep.errors import InputError
+from dmn_prep.prepare import prepare
+from dmn_prep.prepared import Prepared
+from dmn_prep.pretrained import WordPieces
+from dmn_prep.vectors import read_vectors
+from dmn_prep.vocabulary import UNKNOWN, build_vocabulary
+from samples import WORDS, town_rows, write_rows
+
+
+@pytest.fixture
+def server(tmp_path):
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        yield folder, f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()
+
+
+def test_a_download_is_verified_unpacked_and_then_left_alone(server, tmp_path):
+    served, url = server
+    with zipfile.ZipFile(served / "v.zip", "w") as archive:
+        archive.writestr("v.txt", "the 1 2")
+        archive.writestr("../escape.txt", "no")
+    checksum = hashlib.sha256((served / "v.zip").read_bytes()).hexdigest()
+    download = downloads.Download("glove/v.zip", f"{url}/v.zip", checksum)
+    path = downloads.fetch_member(download, "v.txt", tmp_path)
+    assert path.read_text() == "the 1 2"
+    assert not list(tmp_path.rglob("escape.txt"))
+    path.write_text("edited")
+    assert downloads.fetch_member(download, "v.txt", tmp_path).read_text() == "edited"
+
+
+@pytest.mark.parametrize(("name", "cause"), [("there", "wrong checksum"), ("absent", "failed")])
+def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, cause):
+    served, url = server
+    (served / "there").write_text("cut off")
+    with pytest.raises(InputError, match=f"{cause}.* from {url}/{name} and save it as .*x.json$"):
+        downloads.fetch(downloads.Download("squad/x.json", f"{url}/{name}", "0" * 64), tmp_path)
+    assert not list((tmp_path / "squad").iterdir())
+
+
+@pytest.mark.parametrize("header", ["", "\ufeff3 2\r\n"])
+def test_glove_and_word2vec_files(tmp_path, header):
+    path = tmp_path / "vectors.txt"
+    path.write_text(header + "the 1 2 \r\n. . . 3 4\n\nA\xa0b 5 6\nThe 7 8\n", encoding="utf-8")
+    words, vectors = read_vectors(path)
+    assert words == ["the", ". . .", "a\xa0b"]
+    assert vectors.tolist() == [[1, 2], [3, 4], [5, 6]]
+    path.write_text("the 1 2\nof 3\n")
+    with pytest.raises(InputError, match="line 2: expected a word and 2 numbers"):
+        read_vectors(path)
+
+
+def test_vocabulary_restriction(tmp_path):
+    path = tmp_path / "vectors.txt"
+    path.write_text("common 1 1\nrare 2 2\nanswer 3 3\n")
+    counts = collections.Counter(common=100, rare=99, answer=1, vectorless=500)
+    vocabulary = build_vocabulary(counts, ["answer", "zzz"], 100, path)
+    assert vocabulary.words[3:] == ["common", "answer", "vectorless", "zzz"]
+    (common,), *unknown = vocabulary.encode(["Common", "rare", "vectorless", "zzz"])
+    assert vocabulary.vectors[common].tolist() == [1, 1]
+    assert unknown == [[UNKNOWN]] * 3
+    assert "rare" in build_vocabulary(counts, [], 0, path).words
+
+
+def test_held_out_answers_do_not_enter_the_vocabulary(tmp_path):
+    names = {"train": "alpha", "valid": "beta", "test": "gamma"}
+    rows = [
+        {"question": "q", "answer": a, "page": f"It is {a}.", "split": s} for s, a in names.items()
+    ]
+    config = DataConfig(data=str(write_rows(tmp_path / "t.jsonl", rows)))
+    prepared = prepare(config, dataclasses.replace(WORDS, min_count=2))
+    assert prepared.vocabulary.words[3:] == ["alpha", "is", "it"]
+    assert [s["answer_in_vocabulary"] for s in prepared.summary.values()] == [100, 0, 0]
+
+
+def pages_by_split(corpus):
+    return {
+        s: {q.page for q in corpus.questions if q.split == s} for s in ("train", "valid", "test")
+    }
+
+
+def test_a_table_is_split_by_page(tmp_path):
+    def load(pages, **files):
+        config = DataConfig(data=str(write_rows(tmp_path / "t.jsonl", town_rows(pages))), **files)
+        return pages_by_split(load_dataset(config, source_files(config, tmp_path)))
+
+    assert [len(pages) for pages in load(50).values()] == [40, 5, 5]
+    assert [len(pages) for pages in load(3).values()] == [1, 1, 1]
+    other = str(write_rows(tmp_path / "other.jsonl", town_rows(7, seed=1)))
+    assert [len(pages) for pages in load(50, test_data=other).values()] == [45, 5, 7]
+    assert [len(pages) for pages in load(1, valid_data=other).values()] == [1, 7, 0]
+    with pytest.raises(InputError, match="add a split column"):
+        load(2)
+
+
+def test_the_papers_data_sets(data_dir):
+    files = source_files(DataConfig("ds1"), data_dir)
+    ds1, ds2, ds3 = (load_dataset(DataConfig(name), files) for name in ("ds1", "ds2", "ds3"))
+    assert 3_200 < len(ds1.questions) < 3_400
+    assert pages_by_split(ds1)["train"] >= pages_by_split(ds1)["test"]
+    assert sum(map(len, pages_by_split(ds2).values())) == len({q.page for q in ds2.questions})
+    assert set(ds3.questions) < set(ds2.questions)
+    assert (
+        min(collections.Counter(answer_class(q.answers[0]) for q in ds3.questions).values()) == 11
+    )
+
+
+@pytest.mark.parametrize("name", ["ds1", "ds2", "ds3"])
+def test_preparing_by_name_gives_what_the_experiment_trains_on(name):
+    assert parse_flags([f"--experiment={name}"]).read(TextConfig) == PAPER
+
+
+def test_the_cache_follows_content_and_options(tmp_path):
+    (tmp_path / "page.txt").write_text("It is oak.")
+    rows = [
+        {"question": "q", "answer": "oak", "page_file": "page.txt", "split": s}
+        for s in ("train", "valid")
+    ]
+    path = write_rows(tmp_path / "a.jsonl", rows)
+
+    def folder(path=path, **changes):
+        return prepare(DataConfig(data=str(path)), dataclasses.replace(WORDS, **changes)).folder
+
+    first = folder()
+    assert folder(shutil.copy(path, tmp_path / "b.jsonl")) == first != folder(max_facts=3)
+    assert isinstance(Prepared(first).split("train").tokens.token.base, np.memmap)
+    (tmp_path / "page.txt").write_text("It is pine.")
+    assert "1 answers are not in their page (first ids: 1)" in Prepared(folder()).describe()
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "prepared.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match="format 99 is newer"):
+        Prepared(tmp_path)
+
+
+def test_another_pretrained_table_is_refused(pretrained_dir):
+    source = dataclasses.replace(WordPieces.latest("tiny", pretrained_dir).source, checksum="other")
+    with pytest.raises(InputError, match="not the copy of tiny"):
+        _ = WordPieces(source, pretrained_dir).vectors
+
+
+def test_buckets_hold_every_example_with_little_padding():
+    rng = np.random.default_rng(0)
+    sizes = np.column_stack([rng.integers(20, 1000, 20_000), rng.integers(1, 9, (20_000, 2))])
+    buckets = make_buckets(sizes, np.arange(len(sizes)), 64)
+    assert sorted(np.concatenate([b.rows for b in buckets])) == list(range(len(sizes)))
+    assert all((sizes[rows] <= shape).all() for shape, rows in buckets)
+    assert sum(len(rows) * shape.tokens for shape, rows in buckets) < 1.3 * sizes[:, 0].sum()
+
+
+def test_preparation_never_imports_jax():
+    code = (
+        "import dmn_prep, pkgutil, sys, importlib\n"
+        "for m in pkgutil.walk_packages(dmn_prep.__path__, 'dmn_prep.'): importlib.import_module(m.name)\n"
+        "print({'jax', 'dmn_jax'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
