@@ -18,8 +18,9 @@ from pathlib import Path
 
 import jax
 
-from dmn_jax import launch
+from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig
+from dmn_jax.huge_pages import restart_with_huge_pages
 from dmn_jax.model import DMN
 from dmn_jax.run_directory import RunDirectory
 from dmn_jax.train import RunFlags, parse_flags, read_groups
@@ -36,7 +37,7 @@ def watch_memory(samples: list[float]) -> None:
 
 def main() -> None:
     flags = parse_flags(sys.argv[1:])
-    launch.start(flags.read(DeviceConfig))
+    runtime.start(flags.read(DeviceConfig))
     memory = [0.0]
     threading.Thread(target=watch_memory, args=[memory], daemon=True).start()
     options = flags.read(RunFlags)
@@ -64,4 +65,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    restart_with_huge_pages()
     main()

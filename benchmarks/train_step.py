@@ -15,9 +15,10 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from dmn_jax import launch
+from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, ModelConfig, TrainConfig
 from dmn_jax.devices import batch_mesh, place
+from dmn_jax.huge_pages import restart_with_huge_pages
 from dmn_jax.model import DMN
 from dmn_jax.optimizers import make_optimizer
 from dmn_jax.step import STACKED_BATCHES, initial_state, make_steps
@@ -103,7 +104,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--facts", type=int, help="in place of the shape's own number")
     args = parser.parse_args()
-    launch.start(DeviceConfig())
+    runtime.start(DeviceConfig())
     for name in args.shape:
         shape = SHAPES[name]._replace(facts=args.facts or SHAPES[name].facts)
         row = {"shape": name, "mode": "jit", "dtype": "float32", "device": jax.default_backend()}
@@ -111,4 +112,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    restart_with_huge_pages()
     main()

@@ -16,6 +16,9 @@ os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 _cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
 os.environ["DMN_CACHE_DIR"] = _cache.name
 
+from dmn_jax import runtime  # noqa: E402
+
+runtime.cache_compilations()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

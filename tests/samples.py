@@ -93,3 +93,10 @@ def words_read(page, question="what", **options):
     batch = batch_of(split)
     words = np.array(vocabulary.words)[batch.tokens[0]]
     return [" ".join(words[batch.token_fact[0] == n]) for n in range(batch.fact_start.shape[1])]
+
+
+def metrics_of(run, name):
+    path = run / "metrics.jsonl"
+    return (
+        [json.loads(line)[name] for line in path.read_text().splitlines()] if path.exists() else []
+    )

@@ -11,7 +11,8 @@ from dmn_prep.formats import babi, read_corpus, table
 
 PAGE = 'The café opened in 1911; it serves "tea", mostly.'
 ROWS = [("When did it open?", "1911", PAGE), ("What does it serve?", "tea", PAGE)]
-STORY = "1 The fox hid.\n2 The owl flew.\n3 Who hid? \tfox\t1\n4 The hare ran.\n5 Who moved?\thare,owl\t4 2\n"
+STORY = "1 The fox hid.\n2 The owl flew.\n3 Who hid? \tfox\t1\n"
+STORY += "4 The hare ran.\n5 Who moved?\thare,owl\t4 2\n"
 
 
 def delimited(rows, delimiter=","):

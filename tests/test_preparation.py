@@ -179,7 +179,8 @@ def test_buckets_hold_every_example_with_little_padding():
 def test_preparation_never_imports_jax():
     code = (
         "import dmn_prep, pkgutil, sys, importlib\n"
-        "for m in pkgutil.walk_packages(dmn_prep.__path__, 'dmn_prep.'): importlib.import_module(m.name)\n"
+        "for module in pkgutil.walk_packages(dmn_prep.__path__, 'dmn_prep.'):\n"
+        "    importlib.import_module(module.name)\n"
         "print({'jax', 'dmn_jax'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,8 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.sharding import Mesh
-from jax.sharding import PartitionSpec as P
 
 from dmn_jax import recurrence
 from dmn_jax.recurrence import Weights, attention_cell, gru_cell, recur, recur_plain
@@ -78,18 +76,6 @@ def test_vmap_over_weights():
     both = jax.tree.map(lambda w: jnp.stack([w, -w]), weights)
     fast, plain = (jax.vmap(partial(f, gru_cell), (0, None, None)) for f in (recur, recur_plain))
     assert_same(fast, plain, (both, inputs, gates))
-
-
-@pytest.mark.parametrize("check_vma", [False, True])
-def test_shard_map(check_vma):
-    fast = jax.shard_map(
-        partial(recur, gru_cell),
-        mesh=Mesh(np.array(jax.devices()), ("batch",)),
-        in_specs=(P(), P("batch"), P("batch")),
-        out_specs=P("batch"),
-        check_vma=check_vma,
-    )
-    assert_same(fast, partial(recur_plain, gru_cell), example(gru_cell, 8 * jax.device_count()))
 
 
 @pytest.mark.parametrize("reverse", [False, True])

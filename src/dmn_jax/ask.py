@@ -63,9 +63,9 @@ def main(argv: list[str]) -> None:
         if not questions:
             return
 
-    from dmn_jax import launch
+    from dmn_jax import runtime
 
-    launch.cache_compilations()
+    runtime.cache_compilations()
 
     from dmn_jax.reader import Reader
 

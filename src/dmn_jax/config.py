@@ -33,7 +33,7 @@ class ModelConfig(Settings):
     train_vectors: bool = setting(False, "Train the word vectors that --vectors gives.")
     tuned_words: int = setting(4000, "With frozen vectors, the first so many get a trained part.")
     max_answer: int = setting(20, "Most tokens in a span.", minimum=1)
-    dropout: float = setting(0.15, "Share of units dropped in training.", below=1)
+    dropout: float = setting(0.2, "Share of units dropped in training.", below=1)
     gate_loss: float = setting(0.5, "Weight of training the last hop on the answer's fact.")
 
     def check_against(self, text: TextConfig) -> None:
@@ -51,7 +51,7 @@ class ModelConfig(Settings):
 class TrainConfig(Settings):
     """Training"""
 
-    epochs: int = setting(6, "Stop after this many epochs.", minimum=1, free=True)
+    epochs: int = setting(7, "Stop after this many epochs.", minimum=1, free=True)
     max_steps: int = setting(0, "Stop after this many steps; 0 is no limit.", free=True)
     patience: int = setting(0, "Stop after this many epochs with no better validation; 0 never.")
     keep: str = setting(
@@ -64,8 +64,8 @@ class TrainConfig(Settings):
     )
     learning_rate: float = setting(3e-3, "The peak learning rate.")
     warmup_steps: int = setting(100, "Steps up to the peak; at most a tenth of the horizon.")
-    decay_epochs: int = setting(6, "The horizon over which the rate falls; 0 keeps it constant.")
-    weight_decay: float = setting(0.05, "Decoupled weight decay on matrices.")
+    decay_epochs: int = setting(7, "The horizon over which the rate falls; 0 keeps it constant.")
+    weight_decay: float = setting(0.1, "Decoupled weight decay on matrices.")
     l2: float = setting(0.0, "Adds l2/2 times the matrices' squared norm to what is minimised.")
     clip: float = setting(1.0, "Largest gradient norm; 0 is no limit.")
     checkpoint_seconds: float = setting(60.0, "Time between checkpoints.", free=True)

@@ -38,9 +38,9 @@ def main(argv: list[str]) -> None:
         raise InputError(f"{options.data}: --predictions would overwrite --data")
     find_run(options.checkpoint).read_manifest()
 
-    from dmn_jax import launch
+    from dmn_jax import runtime
 
-    launch.start(DeviceConfig())
+    runtime.start(DeviceConfig())
 
     from dmn_jax.evaluation import Evaluation, file_split, own_split
     from dmn_jax.trained import Trained

@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 
+from dmn_jax import runtime
 from dmn_jax.calibration import MIN_QUESTIONS, Calibration, calibrate
 from dmn_jax.config import ModelConfig, TrainConfig
 from dmn_jax.devices import sum_over_processes
@@ -39,6 +40,7 @@ def run_experiment(
 
     Only process 0 scores the model; the others return an empty result.
     """
+    runtime.use_a_device_per_core()
     run, is_leader = RunDirectory(run_dir), jax.process_index() == 0
     groups: dict[str, Settings] = {"data": data.data_config, "text": data.text_config}
     groups["training"] = config

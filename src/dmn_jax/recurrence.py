@@ -1,7 +1,8 @@
 """The one recurrence, h ← h + g·(cell(x, h) − h), and its cells.
 
 A padding mask, the episode's gate and DMN+'s attention are all forms of g. `recur_plain` is the
-definition; `recur` and `recur_projected` give the same values and gradients, faster.
+definition; `recur` and `recur_projected` give the same values and gradients, faster. Their
+gradient is a custom one: it has no forward mode, and under `shard_map` needs `check_vma=False`.
 
 K is a cell's number of gates, and KH their columns side by side.
 """
@@ -102,21 +103,9 @@ def _batch_major(
     dtype = jnp.result_type(u, *xs)
     w, u, xs, gates = jax.tree.map(lambda a: a.astype(dtype), (w, u, xs, gates))
     xs, gates = jax.tree.map(lambda a: a.swapaxes(0, 1), (xs, gates[..., None]))
-    before, last = _states(cell, reverse, *_vary_alike((w, u, xs, gates)))
+    before, last = _states(cell, reverse, w, u, xs, gates)
     after = [last[None], before[:-1]] if reverse else [before[1:], last[None]]
     return jnp.concatenate(after).swapaxes(0, 1)
-
-
-def _vary_alike(tree: Any) -> Any:
-    """Under `shard_map`, a custom gradient needs weights typed as per-device, like the batch."""
-    leaves = jax.tree.leaves(tree)
-    axes = frozenset().union(*(jax.typeof(a).mat.varying for a in leaves))
-
-    def vary(a: Array) -> Array:
-        missing = tuple(axes - jax.typeof(a).mat.varying)
-        return lax.pcast(a, missing, to="varying") if missing else a
-
-    return jax.tree.map(vary, tree)
 
 
 def _scan(step: Callable[..., Any], start: Any, xs: Any, reverse: bool) -> tuple[Any, Any]:

@@ -1,13 +1,13 @@
-"""Process and compiler settings that make training on a CPU fast. None changes the mathematics."""
+"""Sets JAX up: devices, hosts and the compiler. Nothing here changes the mathematics."""
 
 import os
-import platform
-import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import jax
+
+from dmn_jax.config import DeviceConfig
+from dmn_prep.files import cache_dir
 
 # More devices would leave each too few examples to multiply efficiently, and each holds its own
 # copy of the parameters. Further cores help within each product.
@@ -28,15 +28,29 @@ _DEVICE_PER_CORE_OPTIONS: dict[str, str | int] = {
 }
 
 
-def configure(restart: bool = False) -> None:
-    """Sets the process up for training. Call it before JAX computes anything.
+def start(config: DeviceConfig) -> None:
+    """Sets a command up. Call it before JAX computes anything."""
+    cache_compilations()
+    if config.cpu_devices:
+        jax.config.update("jax_num_cpu_devices", config.cpu_devices)
+    use_a_device_per_core()
+    if config.coordinator:
+        # By default JAX would listen on every interface, and probe for a cloud's cluster.
+        jax.distributed.initialize(
+            config.coordinator,
+            config.processes,
+            config.process_id,
+            coordinator_bind_address=config.coordinator,
+            cluster_detection_method="deactivate",
+        )
+    elif config.distributed:
+        jax.distributed.initialize()
 
-    `restart` lets it start the command over, once, to change what the C library reads only at
-    launch. Pass it only from a program's `__main__` block, before any input or output.
-    """
-    if restart:
-        _restart_with_huge_pages()
-    _use_a_device_per_core()
+
+def cache_compilations() -> None:
+    if not jax.config.values["jax_compilation_cache_dir"]:
+        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 
 
 @cache
@@ -66,7 +80,7 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _use_a_device_per_core() -> None:
+def use_a_device_per_core() -> None:
     """A recurrent step is too small to share among threads, so cores share the batch instead."""
     flags = os.environ.get("XLA_FLAGS", "")
     if jax.config.values["jax_num_cpu_devices"] > 0 or "host_platform_device_count" in flags:
@@ -76,33 +90,3 @@ def _use_a_device_per_core() -> None:
     # Once the back end has started, its devices are fixed.
     with suppress(RuntimeError):
         jax.config.update("jax_num_cpu_devices", devices)
-
-
-def _restart_with_huge_pages() -> None:
-    """XLA maps its workspace afresh at every step; in 4 KB pages the faults are slow.
-
-    Telling `mallopt` to keep freed memory is as fast, but fragments the heap until it holds
-    several workspaces.
-    """
-    tunables = os.environ.get("GLIBC_TUNABLES", "")
-    watched = sys.gettrace() or sys.getprofile() or sys.flags.inspect
-    if "glibc.malloc.hugetlb" in tunables or watched or not _huge_pages_need_asking():
-        return
-    tunables = f"{tunables}:glibc.malloc.hugetlb=1".lstrip(":")
-    with suppress(OSError):
-        os.execve(
-            sys.executable,
-            [sys.executable, *sys.orig_argv[1:]],
-            os.environ | {"GLIBC_TUNABLES": tunables},
-        )
-
-
-def _huge_pages_need_asking() -> bool:
-    """Whether the kernel gives huge pages only on request, and the C library can make it."""
-    try:
-        policy = Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text()
-    except OSError:
-        return False
-    library, version = platform.libc_ver()
-    recent = library == "glibc" and [int(n) for n in version.split(".")[:2]] >= [2, 35]
-    return recent and "[madvise]" in policy

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dmn_jax.config import FINE_TUNING, DeviceConfig, ModelConfig, TrainConfig
+from dmn_jax.huge_pages import restart_with_huge_pages
 from dmn_jax.run_directory import RunDirectory, find_run
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
@@ -42,9 +43,9 @@ def main(argv: list[str]) -> None:
     run = RunDirectory(options.run_dir or default_run_dir(flags, groups["data"]))
     run.check_resumable(groups, {})
 
-    from dmn_jax import launch
+    from dmn_jax import runtime
 
-    launch.start(flags.read(DeviceConfig))
+    runtime.start(flags.read(DeviceConfig))
 
     from dmn_jax.experiment import run_experiment
     from dmn_jax.trained import Trained
@@ -108,4 +109,5 @@ def default_run_dir(flags: cli.Flags, data: DataConfig) -> Path:
 
 
 if __name__ == "__main__":
+    restart_with_huge_pages()
     cli.run(main)

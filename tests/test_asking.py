@@ -1,0 +1,182 @@
+"""`ask` and `Reader`, on models trained here: no hub and no real data are needed."""
+
+import io
+import json
+import os
+import socket
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dmn_jax import InputError, Reader, ask, export, train
+from samples import MATERIALS, metrics_of, town_rows, write_rows
+
+STORY = (
+    "The fox went to the barn.\r\nThe owl ran to the hill.\r\nThe fox came back to the pond.\r\n"
+)
+TOWN = "The gate is made of red brick. The mill was built in 1875. The mill is made of slate."
+
+
+@pytest.fixture
+def story(tmp_path):
+    (tmp_path / "story.txt").write_bytes(STORY.encode("utf-8-sig"))
+    return f"--page={tmp_path / 'story.txt'}"
+
+
+@pytest.fixture(scope="module")
+def pointer(tmp_path_factory, pretrained_dir):
+    folder = tmp_path_factory.mktemp("pointer")
+    data = write_rows(folder / "towns.jsonl", town_rows(350))
+    small = ["--hidden=32", "--layers=1", "--tuned_words=100", "--max_facts=6", "--batch_size=32"]
+    flags = [*small, "--epochs=4", "--decay_epochs=4", "--learning_rate=0.01"]
+    train.main(
+        [
+            *flags,
+            f"--data={data}",
+            f"--pretrained_dir={pretrained_dir}",
+            f"--run_dir={folder / 'run'}",
+        ]
+    )
+    return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def reader(pointer, pretrained_dir):
+    return Reader.load(pointer, pretrained_dir)
+
+
+def test_a_vocabulary_model_answers_with_its_gates(quickstart, story, capsys):
+    ask.main(
+        [f"--checkpoint={quickstart}", story, "--json", "where is the fox", "Where is the owl?"]
+    )
+    fox, owl = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (fox["answer"], fox["start"], fox["end"], owl["answer"]) == ("pond", None, None, "hill")
+    assert fox["evidence"] == "The fox came back to the pond"
+    assert [len(gates) for gates in fox["attention"]] == [2, 2, 2]
+    assert [STORY[f["start"] : f["end"]] for f in fox["facts"]] == [f["text"] for f in fox["facts"]]
+
+
+def test_with_no_question_it_prompts(quickstart, story, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n???\nwhere is the owl\n"))
+    ask.main([f"--checkpoint={quickstart}", story])
+    out, err = capsys.readouterr()
+    assert out.startswith("hill  (confidence")
+    assert "  hop 1  hop 2  fact" in out
+    assert err == "error: input: the question is empty\n"
+
+
+def test_a_pointer_learns_spans_and_answers_with_offsets(pointer, reader):
+    assert json.loads((pointer / "result.json").read_text())["exact_match"] > 95
+    page = reader.read(TOWN)
+    answer = page.ask("What is the gate made of?", top_k=3, threshold=0)
+    assert answer.text == page.text[answer.start : answer.end] == "red brick"
+    assert answer.evidence == "The gate is made of red brick."
+    assert answer.attention.argmax(0)[-1] == 0
+    assert [o.confidence for o in answer.options] == sorted(
+        (o.confidence for o in answer.options), reverse=True
+    )
+    assert page.ask("what is the gate made of").confidence == answer.confidence
+
+
+def test_abstaining_still_shows_the_evidence(pointer, pretrained_dir, tmp_path, capsys):
+    (tmp_path / "town.txt").write_text(TOWN.replace("built", "built \x1b"))
+    flags = [f"--checkpoint={pointer}", f"--pretrained_dir={pretrained_dir}", "--threshold=1"]
+    flags += [f"--page={tmp_path / 'town.txt'}", "when was the mill built"]
+    ask.main(flags)
+    out = capsys.readouterr().out
+    assert "does not seem to say" in out
+    assert "The mill was built in [1875]." in out
+    ask.main([*flags, "--json"])
+    line = json.loads(capsys.readouterr().out)
+    assert (line["answer"], line["start"], line["options"][0]["text"]) == (None, None, "1875")
+
+
+ANY_TEXT = st.text(st.one_of(st.characters(), st.sampled_from(list("ab1 .\n\r\u0301\u200b\udc80"))))
+
+
+@given(ANY_TEXT, ANY_TEXT)
+def test_offsets_hold_for_any_unicode(reader, text, question):
+    page = reader.read(text + " mill")
+    answer = page.ask(question + " when", top_k=5, threshold=0)
+    assert answer.text and page.text[answer.start : answer.end] == answer.text
+    assert 0 <= answer.confidence <= 1
+    for option in answer.options:
+        assert option.evidence.start <= option.start < option.end <= option.evidence.end
+
+
+def test_new_lengths_cause_no_compilation(reader):
+    for copies in (1, 7, 300):
+        reader.read((TOWN + " ") * copies).ask("what is " * (copies % 9) + "the mill")
+    compiled = reader._predict._cache_size()
+    reader.read("Oak. " * 5_000 + "clay " * 5_000).ask("oak")
+    assert reader._predict._cache_size() == compiled <= 2
+
+
+def test_a_word_longer_than_a_fact_can_still_be_pointed_at(reader):
+    assert reader.read("x" * 500).ask("what", threshold=0).text.startswith("x")
+
+
+@pytest.mark.parametrize(
+    ("text", "question"), [(" \n", "q"), ("\u200b", "q"), (TOWN, " ?"), (TOWN, "q " * 600)]
+)
+def test_empty_and_oversized_input_is_refused(reader, text, question):
+    with pytest.raises(InputError, match=r"empty|no words|over 1,000 characters"):
+        reader.read(text).ask(question)
+
+
+def test_an_export_answers_alike_and_can_be_fine_tuned(pointer, reader, pretrained_dir, tmp_path):
+    local, exported = f"--pretrained_dir={pretrained_dir}", tmp_path / "exported"
+    export.main([f"--checkpoint={pointer}", f"--output={exported}", local])
+    assert str(pointer.parent) not in (exported / "run.json").read_text()
+    before, after = (
+        r.read(TOWN).ask("when was the mill built")
+        for r in (reader, Reader.load(exported, pretrained_dir))
+    )
+    assert after.text == before.text
+    assert after.confidence == pytest.approx(before.confidence, abs=0.01)
+
+    # The user's convention differs: their answers include the word before.
+    rows = [
+        r | {"answer": f"of {r['answer']}"} for r in town_rows(60, 1) if r["answer"] in MATERIALS
+    ]
+    flags = [
+        f"--data={write_rows(tmp_path / 'mine.jsonl', rows)}",
+        f"--init_from={exported}",
+        local,
+    ]
+    train.main([*flags, "--learning_rate=0.01", f"--run_dir={tmp_path / 'tuned'}"])
+    assert metrics_of(tmp_path / "tuned", "valid_f1")[0] > 60
+    tuned = Reader.load(tmp_path / "tuned", pretrained_dir).read(TOWN)
+    assert tuned.ask("what is the mill made of", threshold=0).text == "of slate"
+    with pytest.raises(InputError, match="--hidden=64: the model of --init_from has 32"):
+        train.main([*flags, "--hidden=64", f"--run_dir={tmp_path / 'wider'}"])
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (b"", ["q"], "empty"),
+        (b"\x89PNG\0\0\1", ["q"], "binary"),
+        (b"A page.", [""], "the question is empty"),
+        (b"A page.", ["--checkpoint=nowhere", "q"], "no such run directory"),
+        (b"A page.", ["--questions=nowhere.txt"], "nowhere.txt: No such file"),
+    ],
+)
+def test_bad_input_gets_one_line(command, quickstart, tmp_path, content, arguments, message):
+    (tmp_path / "page").write_bytes(content)
+    flags = [f"--checkpoint={quickstart}", f"--page={tmp_path / 'page'}"]
+    done = command("dmn_jax.ask", *flags, *arguments, status=2)
+    assert done.stdout == ""
+    assert message in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_an_unreachable_hub_gets_one_line(command, pointer, story, tmp_path):
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{refusing.getsockname()[1]}"}
+        environment = os.environ | hub | {"HF_HUB_CACHE": str(tmp_path / "hub")}
+        done = command(
+            "dmn_jax.ask", f"--checkpoint={pointer}", story, "q", status=2, env=environment
+        )
+    assert "--pretrained_dir" in done.stderr and done.stderr.count("\n") == 1
