@@ -1,6 +1,5 @@
 """One device, several devices and several processes train the same model."""
 
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,18 +36,13 @@ def launch(command):
     return launch
 
 
-@pytest.fixture(scope="module")
-def unbroken(launch, tmp_path_factory):
-    run = tmp_path_factory.mktemp("unbroken")
-    launch("one device", run, "--epochs=3")
-    return run
-
-
-@pytest.mark.parametrize("first", LAYOUTS)
-def test_a_run_moves_between_layouts_with_the_same_losses(first, launch, unbroken, tmp_path):
-    launch(first, tmp_path / "start", "--max_steps=8")
-    for second in LAYOUTS.keys() - {first}:
-        run = shutil.copytree(tmp_path / "start", tmp_path / second)
-        launch(second, run, "--epochs=3")
-        for name in ("train_loss", "valid_loss"):
-            assert metrics_of(run, name) == pytest.approx(metrics_of(unbroken, name), rel=1e-4)
+def test_a_run_moves_between_layouts_with_the_same_losses(launch, tmp_path):
+    launch("one device", tmp_path / "unbroken", "--max_steps=28")
+    one, four, two = LAYOUTS
+    # Every layout hands over to every other, inside an epoch of six steps or at its end.
+    for leg, layout in enumerate([one, four, two, one, two, four, one], 1):
+        launch(layout, tmp_path / "moved", f"--max_steps={4 * leg}")
+    for name in ("train_loss", "valid_loss"):
+        moved, unbroken = (metrics_of(tmp_path / run, name) for run in ("moved", "unbroken"))
+        assert len(moved) == 5
+        assert moved == pytest.approx(unbroken, rel=1e-4)

@@ -14,9 +14,9 @@ from dmn_prep.pretrained import WordPieces
 from dmn_prep.stories import generate_stories
 from samples import batch_of, encode, town_rows
 
-PAPER = ModelConfig("page_gru", "gated_gru", "softmax", 6, 3, embedding=5, dropout=0, gate_loss=0)
+PAPER = ModelConfig("page_gru", "gated_gru", "softmax", 6, 3, embedding=5, dropout=0.0, gate_loss=0)
 PLUS = dataclasses.replace(PAPER, input_module="fusion", memory_module="attention_gru")
-READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0)
+READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0.0)
 PUBLISHED = [(PAPER, reference_models.paper_dmn), (PLUS, reference_models.dmn_plus)]
 
 
@@ -61,8 +61,8 @@ def test_values_and_gradients_follow_the_equations(config, reference, stories):
 
     with jax.enable_x64(True):
         prediction = jax.device_get(jax.jit(model.predict)({"params": params}, batch))
-        objective = jax.value_and_grad(lambda p: model.loss({"params": p}, batch, None).value.sum())
-        loss, gradients = jax.device_get(jax.jit(objective)(params))
+        objective = jax.value_and_grad(lambda p, b: model.loss({"params": p}, b, None).value.sum())
+        loss, gradients = jax.device_get(jax.jit(objective)(params, batch))
 
     assert loss == pytest.approx(reference_loss(params), rel=1e-10)
     for row, example in enumerate(examples_of(batch)):
@@ -108,11 +108,11 @@ def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
     batch = batch_of(split, [0, -1])
     variables = randomised(model, batch)
 
-    def total(params):
+    def total(params, batch):
         value = model.loss(variables | {"params": params}, batch, jax.random.key(0)).value
         return value.sum(), value
 
-    gradients, value = jax.jit(jax.grad(total, has_aux=True))(variables["params"])
+    gradients, value = jax.jit(jax.grad(total, has_aux=True))(variables["params"], batch)
     assert value[1] == 0
     assert all(np.isfinite(gradient).all() for gradient in jax.tree.leaves(gradients))
 

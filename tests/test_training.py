@@ -183,9 +183,9 @@ def test_a_users_model_trains_and_stops_early(skewed, tmp_path):
     result = run_experiment(
         Prior(words), skewed, dataclasses.replace(PLAIN, patience=3), tmp_path / "r"
     )
-    losses = metrics_of(tmp_path / "r", "valid_loss")
+    matches = metrics_of(tmp_path / "r", "valid_exact_match")
     assert metrics_of(tmp_path / "r", "train_loss")[0] == pytest.approx(math.log(words))
-    assert result["best"]["epoch"] == 1 + np.argmin(losses) == result["epochs"] - 3
+    assert result["best"]["epoch"] == 1 + np.argmax(matches) == result["epochs"] - 3
     assert result["exact_match"] == 50
 
 

@@ -23,6 +23,8 @@ def cache_dir() -> Path:
 def decode(data: bytes, name: str) -> str:
     from bs4 import UnicodeDammit
 
+    if not data:  # UnicodeDammit would warn of characters that it could not decode
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: this is a binary file, not text")

@@ -53,7 +53,9 @@ def prepare(
         corpus = corpus or load_dataset(data, files)
         vocabulary = vocabulary or _whole_words(corpus, text, vectors)
         splits = encode_corpus(_with_mismatched(corpus, text), vocabulary, text)
-        manifest = {"format": FORMAT, "hash": key, "corpus_hash": corpus.hash()}
+        manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}
+        # Unlike the cache's key, this stays the same when a later release adds a setting.
+        manifest["hash"] = digest(manifest["corpus_hash"], identity(vocabulary))
         manifest |= {"data": vars(data), "text": vars(text)}
         manifest["summary"] = {name: summarise(splits[name]) for name in SPLITS if name in splits}
         try:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dmn_prep.cli import note
 from dmn_prep.errors import InputError
 from dmn_prep.shapes import Float
 
@@ -73,14 +74,17 @@ def _locate(name: str, commit: str | None, local_dir: str | Path) -> Path:
             raise InputError(f"{folder}: has no {missing[0]}; it should hold a copy of {name}")
         return folder
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     try:
-        paths = [
-            try_to_load_from_cache(name, file, revision=commit)
-            or hf_hub_download(name, file, revision=commit)
-            for file in FILES
-        ]
+        cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(cached[0]).parent
+        # One request that fails at once; a download would retry, aloud, for half a minute.
+        address = hub.hf_hub_url(name, FILES[0], revision=commit)
+        hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        note(f"Downloading {name}; this happens once.")
+        paths = [hub.hf_hub_download(name, file, revision=commit) for file in FILES]
         return Path(paths[0]).parent
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(

@@ -46,6 +46,8 @@ def decode(
     starts, lengths = tokens.fact_start[facts], tokens.fact_length[facts]
     attention = prediction.attention[number, : len(facts)]
     possible = prediction.probability[number] > 0
+    if prediction.last is not None:  # if no span is allowed, padding has its share too
+        possible &= prediction.last[number] < lengths.sum()
     first, probability = (
         prediction.first[number][possible],
         prediction.probability[number][possible],

@@ -65,7 +65,7 @@ def own_split(trained: Trained, name: str, data_dir: str = "", prepared: str = "
     folder = Path(prepared or manifest.get("prepared", ""))
     if prepared or (folder / MANIFEST).exists():
         data = Prepared(folder)
-        if data.hash == manifest["data_hash"]:
+        if data.hash == manifest["data_hash"] and data.text_config.fixed() == trained.text.fixed():
             return data.split(name)
         if prepared:
             raise InputError(f"{prepared}: not the data that this run was trained on")
@@ -75,7 +75,7 @@ def own_split(trained: Trained, name: str, data_dir: str = "", prepared: str = "
 
     config = DataConfig.from_json(manifest["data"])
     corpus = load_dataset(config, source_files(config, data_folder(data_dir)))
-    # The public files have checksums of their own, and their copies differ in ids alone.
+    # Copies of the public files may differ in their ids and still split alike.
     if config.data and corpus.hash() != manifest["corpus_hash"]:
         raise InputError(f"{config.data}: has changed since training, so its splits would too")
     if not (questions := [question for question in corpus.questions if question.split == name]):

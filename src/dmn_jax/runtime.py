@@ -48,7 +48,9 @@ def start(config: DeviceConfig) -> None:
 
 
 def cache_compilations() -> None:
-    if not jax.config.values["jax_compilation_cache_dir"]:
+    if jax.config.values["jax_compilation_cache_dir"]:
+        return
+    with suppress(ImportError):  # a bare machine has no library to find the user's cache with
         jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 

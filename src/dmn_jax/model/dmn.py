@@ -102,7 +102,9 @@ class DMN:
         def create(frozen: Variables, key: Array, batch: Batch) -> Any:
             return self.network.apply(frozen, batch, rngs={"params": key}, mutable="params")[1]
 
-        variables = jax.jit(create)(self.frozen(), key, batch)
+        # This runs once, so optimising it would take longer than it saves.
+        quick = {"xla_backend_optimization_level": 0}
+        variables = jax.jit(create, compiler_options=quick)(self.frozen(), key, batch)
         if self.vocabulary.vectors is not None and not self.is_frozen:
             variables["params"]["embed"]["table"] = jnp.array(self.vocabulary.vectors, jnp.float32)
         return variables | self.frozen()

@@ -25,8 +25,7 @@ class FrozenVectors(nn.Module):
     @nn.compact
     def __call__(self, tokens: Int[Array, "B N"]) -> Float[Array, "B N D"]:
         hidden, tuned = self.config.hidden, self.config.tuned_words
-        frozen: Array = self.get_variable("frozen", "table")
-        vectors = frozen[tokens].astype(jnp.float32)
+        vectors = jnp.asarray(self.get_variable("frozen", "table"))[tokens].astype(jnp.float32)
         if self.config.input_module == "page_gru":
             return vectors
         projected = nn.Dense(hidden, use_bias=False, name="projection")(vectors)

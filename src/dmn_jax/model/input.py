@@ -53,8 +53,10 @@ def positional_sums(vectors: Float[Array, "B T D"], batch: Batch) -> Float[Array
     (_, tokens, width), facts = vectors.shape, batch.fact_start.shape[1]
     start = jnp.take_along_axis(batch.fact_start, batch.token_fact, 1)
     length = jnp.take_along_axis(batch.fact_length, batch.token_fact, 1)
-    j = ((jnp.arange(1, tokens + 1)[None] - start) / jnp.maximum(length, 1))[..., None]
-    d = (jnp.arange(1, width + 1) / width)[None, None]
+    j = ((jnp.arange(1, tokens + 1, dtype=vectors.dtype)[None] - start) / jnp.maximum(length, 1))[
+        ..., None
+    ]
+    d = (jnp.arange(1, width + 1, dtype=vectors.dtype) / width)[None, None]
     weighted = vectors * ((1 - j) - d * (1 - 2 * j))
     # Padding has the fact number -1, which a segment sum drops.
     return jax.vmap(lambda w, fact: jax.ops.segment_sum(w, fact, facts))(weighted, batch.token_fact)

@@ -1,0 +1,50 @@
+"""Scores a reader on untidy questions and on questions put to the wrong article.
+
+python benchmarks/abstention.py dev-v1.1.json [--checkpoint fast]
+"""
+
+import argparse
+import dataclasses
+import json
+from pathlib import Path
+
+from dmn_jax import runtime
+from dmn_jax.config import DeviceConfig
+from dmn_jax.evaluation import Evaluation, encode
+from dmn_jax.scoring import percent
+from dmn_jax.trained import Trained
+from dmn_prep.corpus import Corpus, Question
+from dmn_prep.formats import read_corpus
+from dmn_prep.prepare import mismatch
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("squad_file", type=Path)
+    parser.add_argument("--checkpoint", default="fast")
+    args = parser.parse_args()
+    runtime.start(DeviceConfig())
+    trained, corpus = Trained.load(args.checkpoint), read_corpus(args.squad_file)
+
+    def predictions(questions: list[Question]) -> list[dict]:
+        split = encode(trained, Corpus(corpus.pages, questions))
+        return list(Evaluation.of(trained, split).predictions())
+
+    def abstains(lines: list[dict]) -> float:
+        return percent([line["confidence"] < trained.calibration.threshold for line in lines])
+
+    untidy = [
+        dataclasses.replace(q, text=q.text.lower().replace("?", "")) for q in corpus.questions
+    ]
+    lines = predictions(untidy)
+    row = {
+        "threshold": round(trained.calibration.threshold, 3),
+        "untidy_exact_match": percent([line["exact_match"] for line in lines]),
+        "right_answers_withheld": abstains([line for line in lines if line["exact_match"]]),
+        "wrong_article_declined": abstains(predictions(mismatch(untidy))),
+    }
+    print(json.dumps(row))
+
+
+if __name__ == "__main__":
+    main()
