@@ -30,6 +30,7 @@ SAME_TABLE = {
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "spaces after commas": CLEAN.replace(',"The', ', "The').replace("?,", "?, ").encode(),
     "semicolons": delimited([HEADER, *ROWS], ";").encode(),
     "tabs": delimited([HEADER, *ROWS], "\t").encode(),
     "title and empty rows": delimited(
@@ -100,6 +101,7 @@ def test_real_files_have_their_published_sizes(data_dir):
         ("question,answer\nWhen?,1911", "row 2: page or page_file is missing"),
         ("question,answer,page\n,1911,text", "row 2: the question is empty"),
         ("question,answer,page\nWhen?,1911,one, two", "row 2: more cells than the header"),
+        ('question,answer,page\nA,b,"c\nD,e,f', "row 2: unexpected end of data"),
         ("question,answer,page,split\nWhen?,1,text,later", "split is 'later'"),
         ("question,answer,page,Page\na,b,c,d", "two columns are named page"),
         (json.dumps(OBJECTS[0]) + "\n{oops", "line 2: not valid JSON"),

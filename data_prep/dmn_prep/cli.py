@@ -105,6 +105,7 @@ def note(message: str) -> None:
 
 
 def run(main: Callable[[list[str]], None]) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main(sys.argv[1:])
     except KeyboardInterrupt:

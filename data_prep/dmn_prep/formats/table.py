@@ -12,7 +12,7 @@ from typing import Any
 from dmn_prep.corpus import Corpus, Question, tidy_question
 from dmn_prep.errors import InputError
 from dmn_prep.formats.squad import load_json
-from dmn_prep.pages import MAX_PAGE_CHARACTERS, load_page
+from dmn_prep.pages import check_page, load_page
 
 ROWS_ABOVE_HEADER = 20
 SPLIT_NAMES = {
@@ -25,38 +25,45 @@ SPLIT_NAMES = {
 def parse_json(text: str, path: Path) -> Corpus:
     if text.lstrip().startswith("["):
         return _corpus(((f"item {n}", r) for n, r in enumerate(load_json(text, path), 1)), path)
-    lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
-    return _corpus(((f"line {n}", load_json(line, path, n)) for n, line in lines), path)
+    lines = ((n, line) for n, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
+    return _corpus(((f"line {n}", load_json(line.rstrip(), path, n)) for n, line in lines), path)
 
 
 def parse_delimited(text: str, path: Path) -> Corpus:
-    csv.field_size_limit(MAX_PAGE_CHARACTERS)
-    try:
-        return _corpus(_delimited_rows(text, path), path)
-    except csv.Error as error:
-        raise InputError(f"{path}: not a readable table ({error})") from None
+    csv.field_size_limit(2**31 - 1)  # a cell holds a whole page
+    return _corpus(_delimited_rows(text, path), path)
 
 
 def _delimited_rows(text: str, path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    header, rows = _find_header(text, path)
-    for number, cells in rows:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(f"{path}, row {number}: more cells than the header; check its quotes")
-        if any(cell.strip() for cell in cells) and cells != header:
+    separator, header_row, header = _find_header(text, path)
+    number = 0
+    try:
+        # Strictly, or a stray quote would swallow the rows after it in silence.
+        for number, cells in enumerate(_rows(text, separator, strict=True), 1):
+            if number <= header_row or cells == header or not any(map(str.strip, cells)):
+                continue
+            if any(map(str.strip, cells[len(header) :])):
+                raise InputError(f"{path}, row {number}: more cells than the header; check quotes")
             yield f"row {number}", dict(zip(header, cells, strict=False))
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1}: {error}; check its quotes") from None
 
 
-def _find_header(text: str, path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
     """The separator is whichever one yields a row that names our columns."""
     for separator in ",\t;|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-        rows = enumerate(reader, 1)
-        for _, cells in itertools.islice(rows, ROWS_ABOVE_HEADER):
+        rows = itertools.islice(_rows(text, separator, strict=False), ROWS_ABOVE_HEADER)
+        for number, cells in enumerate(rows, 1):
             names = [_column(cell) for cell in cells]
             if {"question", "answer"} <= set(names):
                 if twice := [name for name in names if name and names.count(name) > 1]:
                     raise InputError(f"{path}: two columns are named {twice[0]}")
-                return cells, rows
+                return separator, number, cells
     raise InputError(f"{path}: found no header row with the columns question, answer and page")
 
 
@@ -76,6 +83,8 @@ def _corpus(rows: Iterable[tuple[str, Any]], path: Path) -> Corpus:
         if not cells.get("answer", "").strip():
             raise InputError(f"{place}: answer is missing")
         page = cells.get("page") or load(path.parent / cells["page_file"].strip())
+        if page not in page_numbers:
+            check_page(page, place)
         questions.append(
             Question(
                 tidy_question(cells.get("question", ""), place),
