@@ -15,7 +15,7 @@ from dmn_jax.scoring import percent
 from dmn_jax.trained import Trained
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.formats import read_corpus
-from dmn_prep.prepare import mismatch
+from dmn_prep.probes import mismatch
 
 
 def main() -> None:

@@ -20,12 +20,13 @@ from dmn_prep import downloads
 from dmn_prep.__main__ import PAPER
 from dmn_prep.buckets import make_buckets
 from dmn_prep.config import DataConfig, TextConfig
-from dmn_prep.corpus import answer_class
+from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.datasets import load_dataset, source_files
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare
 from dmn_prep.prepared import Prepared
 from dmn_prep.pretrained import WordPieces
+from dmn_prep.probes import PROBES, with_probes
 from dmn_prep.vectors import read_vectors
 from dmn_prep.vocabulary import UNKNOWN, build_vocabulary
 from samples import WORDS, town_rows, write_rows
@@ -184,3 +185,18 @@ def test_preparation_never_imports_jax():
         "print({'jax', 'dmn_jax'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_probes_keep_the_answer_in_an_excerpt_and_out_of_the_wrong_page():
+    pages = ["\n\n".join(f"Fact {page}x{n}." for n in range(20)) for page in range(3)]
+    questions = [
+        Question("what", f"{page}x", page, (answer,), (text.index(answer),), split="valid")
+        for page, text in enumerate(pages)
+        for answer in (f"{page}x{n}." for n in range(20))
+    ]
+    probed = with_probes(Corpus(pages, questions))
+    probes = [question for question in probed.questions if question.split == PROBES]
+    assert sum(question.page >= len(pages) for question in probes) == len(probes) / 2 == 60
+    for question in probes:
+        page = probed.pages[question.page]
+        assert question.answers[0] in page if question.answers else question.id not in page

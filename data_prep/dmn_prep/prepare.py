@@ -3,7 +3,6 @@
 import collections
 import hashlib
 import json
-import random
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,9 @@ from dmn_prep.errors import InputError
 from dmn_prep.examples import make_example
 from dmn_prep.facts import make_facts
 from dmn_prep.files import cache_dir, digest, staged, write_json
-from dmn_prep.prepared import FORMAT, MANIFEST, MISMATCHED, Prepared, Split, Strings, save_splits
+from dmn_prep.prepared import FORMAT, MANIFEST, Prepared, Split, Strings, save_splits
 from dmn_prep.pretrained import WordPieces
+from dmn_prep.probes import with_probes
 from dmn_prep.vectors import vectors_file
 from dmn_prep.vocabulary import Vocabulary, build_vocabulary, identity, save_vocabulary
 from dmn_prep.words import question_words, split_words, words_of
@@ -52,7 +52,8 @@ def prepare(
     if not target.exists():
         corpus = corpus or load_dataset(data, files)
         vocabulary = vocabulary or _whole_words(corpus, text, vectors)
-        splits = encode_corpus(_with_mismatched(corpus, text), vocabulary, text)
+        probed = with_probes(corpus) if text.selection == "ranked" else corpus
+        splits = encode_corpus(probed, vocabulary, text)
         manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}
         # Unlike the cache's key, this stays the same when a later release adds a setting.
         manifest["hash"] = digest(manifest["corpus_hash"], identity(vocabulary))
@@ -127,25 +128,6 @@ def _whole_words(corpus: Corpus, config: TextConfig, vectors: Path | None) -> Vo
         counts.update(question_words(question.text, config.punctuation))
     answers = (answer_class(question.answers[0]) for question in training)
     return build_vocabulary(counts, answers, config.min_count, vectors)
-
-
-def _with_mismatched(corpus: Corpus, config: TextConfig) -> Corpus:
-    valid = [question for question in corpus.questions if question.split == "valid"]
-    pages = sorted({question.page for question in valid})
-    if config.selection != "ranked" or len(pages) < 2:
-        return corpus
-    return Corpus(corpus.pages, corpus.questions + mismatch(valid))
-
-
-def mismatch(questions: list[Question]) -> list[Question]:
-    """Each question, put to another of the questions' pages."""
-    pages = sorted({question.page for question in questions})
-    position, rng = {page: n for n, page in enumerate(pages)}, random.Random(0)
-    others = (pages[position[q.page] - rng.randrange(1, len(pages))] for q in questions)
-    return [
-        Question(q.text, q.id, page, split=MISMATCHED)
-        for q, page in zip(questions, others, strict=True)
-    ]
 
 
 def _checksum(path: Path) -> str:

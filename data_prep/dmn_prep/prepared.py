@@ -19,8 +19,6 @@ from dmn_prep.vocabulary import Vocabulary, load_vocabulary
 
 FORMAT = 1
 MANIFEST = "prepared.json"
-# The validation questions, each put to another page: what a reader should decline to answer.
-MISMATCHED = "mismatched"
 
 Arrays = TypeVar("Arrays", bound=tuple)
 

@@ -20,6 +20,7 @@ MIN_QUESTIONS = 200
 RIGHT_F1 = 0.6
 MISMATCH_PRIOR = 0.1  # how often a user is taken to ask the wrong page
 MISMATCHES_DECLINED, RIGHT_ANSWERS_WITHHELD = 0.9, 0.035
+PAGE_LENGTHS = 500, 50_000  # characters; beyond these there is nothing to fit on
 RIDGE = 1.0
 
 
@@ -45,22 +46,21 @@ class Calibration:
         )
 
 
-def calibrate(
-    valid: Split, guesses: list[Guess], mismatched: tuple[Split, list[Guess]] | None
-) -> Calibration:
-    clues = _all_clues(valid, guesses)
-    overlaps = [f1(guess.best.text, valid.question(n).answers) for n, guess in enumerate(guesses)]
+def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
+    """Questions of the split that have no answer are those put to the wrong page."""
+    clues = np.stack([_clues(guess, split.examples, row) for row, guess in enumerate(guesses)])
+    answers = [split.question(row).answers for row in range(len(split))]
+    is_on_topic = np.array([bool(expected) for expected in answers])
+    overlaps = [f1(g.best.text, expected) for g, expected in zip(guesses, answers, strict=True)]
     is_right = np.array(overlaps) >= RIGHT_F1
-    right = _fit(clues, is_right, np.ones(len(clues)))
-    if mismatched is None or not is_right.any():
+    right = _fit(clues, is_right, is_on_topic.astype(float))
+    if is_on_topic.all() or not is_right.any():
         return Calibration(right)
-    off_topic = _all_clues(*mismatched)
-    is_on_topic = np.arange(len(clues) + len(off_topic)) < len(clues)
     weights = np.where(is_on_topic, 1 - MISMATCH_PRIOR, MISMATCH_PRIOR)
-    fitted = Calibration(right, _fit(np.concatenate([clues, off_topic]), is_on_topic, weights))
+    fitted = Calibration(right, _fit(clues, is_on_topic, weights))
     # As low as declines most mismatches, and never so high as to withhold many right answers.
     threshold = min(
-        np.quantile(fitted._confidence(off_topic), MISMATCHES_DECLINED),
+        np.quantile(fitted._confidence(clues[~is_on_topic]), MISMATCHES_DECLINED),
         np.quantile(fitted._confidence(clues[is_right]), RIGHT_ANSWERS_WITHHELD),
     )
     return dataclasses.replace(fitted, threshold=float(threshold))
@@ -81,12 +81,10 @@ def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " cl
         return np.array(clues)
     rarity = examples.question_rarity[row].astype(float)
     missing = rarity[examples.question_stem[row] == ABSENT].sum()
-    clues += [missing / (rarity.sum() + 1), np.log1p(missing)]
+    # A short page lacks more of a question's words even when it holds the answer.
+    length = np.log(np.clip(guess.page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
+    clues += [missing / (rarity.sum() + 1), np.log1p(missing), length, length * np.log1p(missing)]
     return np.concatenate([clues, np.log1p(relevance[guess.best.fact])])
-
-
-def _all_clues(split: Split, guesses: list[Guess]) -> Float[np.ndarray, "N clues"]:
-    return np.stack([_clues(guess, split.examples, row) for row, guess in enumerate(guesses)])
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ class Guess:
     facts: Int[np.ndarray, "F 2"]  # the characters of each fact that was read
     attention: Float[np.ndarray, "F P"]
     loss: float
+    page_length: int
 
     @property
     def best(self) -> Candidate:
@@ -68,7 +69,7 @@ def decode(
         spans = zip(*(column.tolist() for column in columns), strict=True)
         candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
-    return Guess(candidates, bounds, attention, float(prediction.loss[number]))
+    return Guess(candidates, bounds, attention, float(prediction.loss[number]), len(page))
 
 
 def pool(candidates: list[Candidate]) -> list[Candidate]:

@@ -13,7 +13,6 @@ from dmn_jax.run_directory import find_run
 from dmn_prep import cli
 from dmn_prep.config import SPLITS
 from dmn_prep.errors import InputError
-from dmn_prep.files import staged
 from dmn_prep.settings import Settings, setting
 
 
@@ -59,7 +58,7 @@ def main(argv: list[str]) -> None:
     lines = (f"{name:22}{'n/a' if value is None else value}" for name, value in scores.items())
     print(json.dumps(scores) if options.json else "\n".join(lines))
     if options.predictions:
-        with staged(Path(options.predictions)) as draft, draft.open("w", encoding="utf-8") as file:
+        with Path(options.predictions).open("w", encoding="utf-8") as file:
             file.writelines(json.dumps(line) + "\n" for line in evaluation.predictions())
 
 

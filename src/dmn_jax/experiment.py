@@ -22,7 +22,8 @@ from dmn_jax.trained import Trained
 from dmn_jax.trainer import Trainer
 from dmn_prep.errors import InputError
 from dmn_prep.files import write_json
-from dmn_prep.prepared import MISMATCHED, Prepared
+from dmn_prep.prepared import Prepared
+from dmn_prep.probes import PROBES
 from dmn_prep.settings import Settings
 from dmn_prep.vocabulary import identity, save_vocabulary
 
@@ -95,11 +96,8 @@ def _calibrate(
 ) -> Calibration:
     if len(trainer.valid) < MIN_QUESTIONS:
         return base.calibration if base else Calibration()
-    mismatched = None
-    if data.has(MISMATCHED):
-        split = data.split(MISMATCHED)
-        mismatched = split, trainer.predictor.guesses(variables, split)
-    return calibrate(trainer.valid, trainer.predictor.guesses(variables, trainer.valid), mismatched)
+    split = data.split(PROBES) if data.has(PROBES) else trainer.valid
+    return calibrate(split, trainer.predictor.guesses(variables, split))
 
 
 def _record(trainer: Trainer, groups: dict[str, Settings], data: Prepared) -> dict[str, Any]:
