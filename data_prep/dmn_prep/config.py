@@ -68,7 +68,7 @@ class TextConfig(Settings):
     )
     max_facts: int = setting(24, "Most facts read for a question.", minimum=1)
     train_tokens: int = setting(160, "Most tokens read for a training question; 0 is no limit.")
-    read_tokens: int = setting(384, "Most tokens read for any other question; 0 is no limit.")
+    read_tokens: int = setting(512, "Most tokens read for any other question; 0 is no limit.")
     keep_answer: bool = setting(True, "In training, always select the answer's fact.")
     trim_seed: int = setting(0, "Seeds random selection.")
     ranking_weights: tuple[float, ...] = setting(

@@ -79,7 +79,7 @@ def _locate(name: str, commit: str | None, local_dir: str | Path) -> Path:
     try:
         cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in FILES]
         if all(isinstance(path, str) for path in cached):
-            return Path(cached[0]).parent
+            return Path(str(cached[0])).parent
         # One request that fails at once; a download would retry, aloud, for half a minute.
         address = hub.hf_hub_url(name, FILES[0], revision=commit)
         hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)

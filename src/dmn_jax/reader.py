@@ -62,7 +62,8 @@ class Reader:
     def __init__(self, trained: Trained) -> None:
         self.trained = trained
         self._variables = jax.device_put(trained.variables)
-        self._predict = jax.jit(trained.model.predict, compiler_options=runtime.compiler_options())
+        options = runtime.compiler_options(one_example=True)
+        self._predict = jax.jit(trained.model.predict, compiler_options=options)
 
     @classmethod
     def load(cls, checkpoint: str | Path = "fast", pretrained_dir: str | Path = "") -> "Reader":

@@ -20,8 +20,8 @@ _CPU_OPTIONS: dict[str, str | int] = {
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
 
-# With a device on every core, threads within a product only get in each other's way.
-_DEVICE_PER_CORE_OPTIONS: dict[str, str | int] = {
+# With a device on every core, or a single example, threads within a product only get in the way.
+_ONE_THREAD_OPTIONS: dict[str, str | int] = {
     "xla_cpu_multi_thread_eigen": False,
     # Eigen in place of YNNPACK, which is no faster then and holds hundreds of MB more.
     "xla_cpu_experimental_ynn_fusion_type": "",
@@ -56,13 +56,13 @@ def cache_compilations() -> None:
 
 
 @cache
-def compiler_options() -> dict[str, str | int]:
-    """For the outermost `jax.jit` of a step whose batch is split over all devices."""
+def compiler_options(one_example: bool = False) -> dict[str, str | int]:
+    """For the outermost `jax.jit` of a batch that is split over all devices, or of one example."""
     if jax.default_backend() != "cpu":
         return {}
     options = dict(_CPU_OPTIONS)
-    if jax.local_device_count() >= _cores():
-        options |= _DEVICE_PER_CORE_OPTIONS
+    if one_example or jax.local_device_count() >= _cores():
+        options |= _ONE_THREAD_OPTIONS
     chosen = os.environ.get("XLA_FLAGS", "")
     return {k: v for k, v in options.items() if k not in chosen and _is_known(k, v)}
 
