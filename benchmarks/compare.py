@@ -55,6 +55,7 @@ def main() -> None:
     for side, done in runs.items():
         row[f"{side}_ms"] = statistics.median(run.last_line()[args.key] for run in done)
         row[f"{side}_peak_mb"] = round(statistics.median(run.peak_mb for run in done))
+        row[f"{side}_first_peak_mb"] = round(done[0].peak_mb)  # before anything is cached
     print(json.dumps(row | {"ratio": round(row["peer_ms"] / row["ours_ms"], 2)}))
 
 
