@@ -238,7 +238,7 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
         (["--answer_module=softmax"], "needs --tokens=words"),
         (["--input_module=page_gru"], "needs --input_module=question_aware"),
         (["--keep_answer", "false"], "unexpected argument 'false'"),
-        (["--experiment=ds9"], "choose ds1, ds2"),
+        (["--experiment=ds9"], "choose .*ds1, ds2"),
         (["--hopz=2"], "Did you mean: hops"),
     ],
 )
