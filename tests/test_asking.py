@@ -118,7 +118,8 @@ def test_a_word_longer_than_a_fact_can_still_be_pointed_at(reader):
 
 
 @pytest.mark.parametrize(
-    ("text", "question"), [(" \n", "q"), ("\u200b", "q"), (TOWN, " ?"), (TOWN, "q " * 600)]
+    ("text", "question"),
+    [(" \n", "q"), ("\u200b", "q"), ("... !", "q"), (TOWN, " ?"), (TOWN, "q " * 600)],
 )
 def test_empty_and_oversized_input_is_refused(reader, text, question):
     with pytest.raises(InputError, match=r"empty|no words|over 1,000 characters"):

@@ -46,6 +46,12 @@ def test_it_answers_and_abstains_from_several_threads(fast):
     assert [answer.text for answer in answers] == [*ANSWERS.values()] * 5
 
 
+def test_a_tiny_page_does_not_answer_an_unrelated_question(fast):
+    page = fast.read("The bridge opened in 1932. It is made of steel.")
+    assert page.ask("when did the bridge open").text == "1932"
+    assert page.ask("when did the war end").text is None
+
+
 def test_it_is_the_default_and_works_offline(fast, command):
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
     arguments = ["--page=-", "--json", "How tall is the tower?"]

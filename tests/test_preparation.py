@@ -153,7 +153,7 @@ def test_the_cache_follows_content_and_options(tmp_path):
     assert folder(shutil.copy(path, tmp_path / "b.jsonl")) == first != folder(max_facts=3)
     assert isinstance(Prepared(first).split("train").tokens.token.base, np.memmap)
     (tmp_path / "page.txt").write_text("It is pine.")
-    assert "1 answers are not in their page (first ids: 1)" in Prepared(folder()).describe()
+    assert "answers not in their page: 1 (first ids: 1)" in Prepared(folder()).describe()
 
 
 def test_a_newer_format_is_refused(tmp_path):

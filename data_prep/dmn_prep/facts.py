@@ -27,7 +27,7 @@ class Facts:
 
 def make_facts(text: str, words: Words, vocabulary: Vocabulary, config: TextConfig) -> Facts:
     token, word = _encode(words, vocabulary)
-    if not len(token):
+    if not len(token) or not any(form[0].isalnum() for form in words.forms):
         raise InputError("the page holds no words")
     opens_word = np.diff(word, prepend=ABSENT) != 0
     closes_clause = np.array([form in CLAUSE_MARKS for form in words.forms])[words.form[word]]

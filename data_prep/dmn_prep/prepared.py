@@ -85,7 +85,7 @@ class Prepared:
             if self.text_config.tokens == "words":
                 line += f", answer in the vocabulary {split['answer_in_vocabulary']:.1f}%"
             if split["answer_not_in_page"]:
-                line += f"; {split['answer_not_in_page']:,} answers are not in their page"
+                line += f"; answers not in their page: {split['answer_not_in_page']:,}"
                 line += f" (first ids: {', '.join(split['first_not_in_page'])})"
             lines.append(line)
         return "\n".join(lines)

@@ -37,6 +37,9 @@ class Calibration:
         best = guess.best.probability
         if self.right is not None:
             best = float(self._confidence(_clues(guess, examples, row)))
+        if self.on_topic and _shares_no_word(examples, row):
+            # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
+            best = min(best, self.threshold / 2)
         return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
 
     def _confidence(self, clues: np.ndarray) -> np.ndarray:
@@ -85,6 +88,11 @@ def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " cl
     length = np.log(np.clip(guess.page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
     clues += [missing / (rarity.sum() + 1), np.log1p(missing), length, length * np.log1p(missing)]
     return np.concatenate([clues, np.log1p(relevance[guess.best.fact])])
+
+
+def _shares_no_word(examples: Examples, row: int) -> bool:
+    stems = examples.question_stem[row][examples.question_rarity[row] > 0]
+    return len(stems) > 0 and bool((stems == ABSENT).all())
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def main(argv: list[str]) -> None:
         split = own_split(trained, options.split or "test", folders.data_dir, options.prepared)
     if missing := split.answers_not_in_page():
         cli.note(
-            f"{len(missing):,} answers are not in their page (first ids: {', '.join(missing[:5])})"
+            f"Answers not in their page: {len(missing):,} (first ids: {', '.join(missing[:5])})"
         )
     evaluation = Evaluation.of(trained, split)
     scores = evaluation.scores()
