@@ -112,6 +112,24 @@ def test_another_runs_directory_is_never_written(quickstart, tmp_path):
         train.main(["--experiment=quickstart", f"--run_dir={tmp_path}"])
 
 
+def test_trained_vectors_of_any_width_restore_and_fine_tune(tmp_path):
+    (tmp_path / "vectors.txt").write_text("fox 1 0 0\nowl 0 1 0\nbarn 0 0 1\n")
+    vectors = [f"--vectors={tmp_path / 'vectors.txt'}", "--train_vectors", "--epochs=1"]
+    train.main([*TINY, *vectors, f"--run_dir={tmp_path / 'base'}"])
+    tuning = [
+        *TINY,
+        *vectors,
+        f"--init_from={tmp_path / 'base'}",
+        f"--run_dir={tmp_path / 'tuned'}",
+    ]
+    for epochs in (1, 2):
+        train.main([*tuning, f"--epochs={epochs}"])
+    assert metrics_of(tmp_path / "tuned", "epoch") == [1, 2]
+    table = Trained.load(tmp_path / "tuned").params["embed"]["table"]
+    np.testing.assert_allclose(table[3:], np.eye(3), atol=0.3)
+    assert not np.array_equal(table[3:], np.eye(3))
+
+
 def test_a_damaged_checkpoint_is_named(quickstart, tmp_path):
     run = shutil.copytree(quickstart, tmp_path / "run")
     for path in (run / "best").rglob("manifest.ocdbt"):

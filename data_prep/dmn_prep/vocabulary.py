@@ -27,6 +27,7 @@ class WholeWords:
 
     words: list[str]
     readable: int
+    width: int = 0  # of the vectors, known also once they have become trained parameters
     vectors: Float[np.ndarray, "V D"] | None = None
 
     @functools.cached_property
@@ -54,7 +55,7 @@ def build_vocabulary(
     special[PADDING] = 0
     words = [*SPECIAL, *known, *sorted((kept if min_count else answers).difference(known))]
     table = np.concatenate([special, vectors], dtype=np.float16)
-    return WholeWords(words, len(table), table)
+    return WholeWords(words, len(table), table.shape[1], table)
 
 
 def identity(vocabulary: Vocabulary) -> str:
@@ -69,7 +70,7 @@ def save_vocabulary(vocabulary: Vocabulary, folder: Path, with_vectors: bool) ->
     if isinstance(vocabulary, WordPieces):
         stored = {"pretrained": dataclasses.asdict(vocabulary.source)}
     else:
-        stored = {"words": vocabulary.words, "readable": vocabulary.readable}
+        stored = {name: getattr(vocabulary, name) for name in ("words", "readable", "width")}
     (folder / VOCABULARY_FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
     if with_vectors and vocabulary.vectors is not None:
         np.save(folder / VECTORS_FILE, vocabulary.vectors)
@@ -79,7 +80,7 @@ def load_vocabulary(folder: Path, pretrained_dir: str | Path = "") -> Vocabulary
     stored = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
     vectors = np.load(folder / VECTORS_FILE) if (folder / VECTORS_FILE).exists() else None
     if "words" in stored:
-        return WholeWords(stored["words"], stored["readable"], vectors)
+        return WholeWords(**stored, vectors=vectors)
     pieces = WordPieces(Source(**stored["pretrained"]), pretrained_dir)
     if vectors is not None:
         pieces.vectors = vectors

@@ -74,17 +74,17 @@ def run_experiment(
         result = {}
         if config.score_test and data.has("test"):
             test = data.split("test")
-            result = Evaluation(
-                test, trainer.predictor.guesses(variables, test), calibration
-            ).scores()
+            guesses = trainer.predictor.guesses(variables, test)
+            result = Evaluation(test, guesses, calibration).scores()
         result |= _record(trainer, groups, data)
         write_json(run.result, result)
         return result
 
 
 def _check_base(base: Trained, config: Any, data: Prepared) -> None:
-    before, now = vars(base.model.config), vars(config)
-    for name in before.keys() - {"dropout", "gate_loss"}:
+    """Refuses settings that the base's parameters do not fit."""
+    before, now = vars(base.model.config) | vars(base.text), vars(config) | vars(data.text_config)
+    for name in sorted(vars(config).keys() - {"dropout", "gate_loss"} | {"tokens", "selection"}):
         if before[name] != now[name]:
             raise InputError(f"--{name}={now[name]}: the model of --init_from has {before[name]}")
     if identity(base.model.vocabulary) != identity(data.vocabulary):
@@ -96,6 +96,8 @@ def _calibrate(
 ) -> Calibration:
     if len(trainer.valid) < MIN_QUESTIONS:
         return base.calibration if base else Calibration()
+    if base and base.calibration.on_topic and not data.has(PROBES):
+        return base.calibration  # one validation page cannot teach when to abstain
     split = data.split(PROBES) if data.has(PROBES) else trainer.valid
     return calibrate(split, trainer.predictor.guesses(variables, split))
 

@@ -7,6 +7,7 @@ from functools import cache
 import jax
 
 from dmn_jax.config import DeviceConfig
+from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir
 
 # More devices would leave each too few examples to multiply efficiently, and each holds its own
@@ -44,7 +45,10 @@ def start(config: DeviceConfig) -> None:
             cluster_detection_method="deactivate",
         )
     elif config.distributed:
-        jax.distributed.initialize()
+        try:
+            jax.distributed.initialize()
+        except ValueError:
+            raise InputError("--distributed found no cluster; give --coordinator") from None
 
 
 def cache_compilations() -> None:

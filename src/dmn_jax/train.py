@@ -59,10 +59,7 @@ def main(argv: list[str]) -> None:
             groups["data"], groups["text"], folders.data_dir, folders.pretrained_dir, vocabulary
         )
     cli.note(data.describe())
-    model = groups["model"]
-    if base and model.train_vectors:
-        model = dataclasses.replace(model, embedding=base.model.config.embedding)
-    if result := run_experiment(model, data, groups["training"], run.path, base):
+    if result := run_experiment(groups["model"], data, groups["training"], run.path, base):
         print(json.dumps({k: v for k, v in result.items() if k not in ("config", "versions")}))
 
 

@@ -42,8 +42,6 @@ class Trained:
         params = _read_params(run)
         vocabulary = load_vocabulary(run.path, pretrained_dir)
         config = ModelConfig.from_json(manifest["model"])
-        if config.train_vectors:  # they are among the parameters, as wide as their file was
-            config = dataclasses.replace(config, embedding=params["embed"]["table"].shape[1])
         calibration = Calibration()
         if run.calibration.exists():
             calibration = Calibration(**json.loads(run.calibration.read_text(encoding="utf-8")))

@@ -49,9 +49,8 @@ class Network(nn.Module):
         config = self.config
         if config.input_module == "question_aware":
             encoder = BiGRU(config.hidden, name="encoder")
-            return SharedQuestion(encoder, name="question"), QuestionAware(
-                config, encoder, name="input"
-            )
+            question = SharedQuestion(encoder, name="question")
+            return question, QuestionAware(config, encoder, name="input")
         kind = PageGRU if config.input_module == "page_gru" else Fusion
         return GRUQuestion(config.hidden, name="question"), kind(config.hidden, name="input")
 
@@ -90,8 +89,7 @@ class DMN:
     def network(self) -> Network:
         if not isinstance(self.vocabulary, WholeWords):
             return Network(self.config, None, 0)
-        vectors = self.vocabulary.vectors
-        width = self.config.embedding if vectors is None else vectors.shape[1]
+        width = self.vocabulary.width or self.config.embedding
         table = None if self.is_frozen else (self.vocabulary.readable, width)
         return Network(self.config, table, len(self.vocabulary.words))
 
@@ -113,12 +111,11 @@ class DMN:
         choices, memory = self._apply(variables, batch, key)
         value = cross_entropy(choices.logits, choices.target)
         if self.config.gate_loss and self.config.hops:
-            last_support = jnp.max(batch.support, 1, initial=ABSENT)
-            value += self.config.gate_loss * cross_entropy(memory.scores[-1], last_support)
-        best = choices.logits.max(1)
-        return Loss(
-            value, (choices.target != ABSENT) & (pick(choices.logits, choices.target) == best)
-        )
+            # Of several supporting facts, the latest in the page.
+            support = batch.support.max(1)
+            value += self.config.gate_loss * cross_entropy(memory.scores[-1], support)
+        is_best = pick(choices.logits, choices.target) == choices.logits.max(1)
+        return Loss(value, is_best & (choices.target != ABSENT))
 
     def predict(self, variables: Variables, batch: Batch) -> Prediction:
         choices, memory = self._apply(variables, batch, None)

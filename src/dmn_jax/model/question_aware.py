@@ -44,10 +44,8 @@ class QuestionAware(nn.Module):
             seen = Attention(name=f"attention_{number}")(tokens, keys, visible, alike)
             joined = jnp.concatenate([tokens, seen, tokens * seen, context], -1)
             mixed = nn.Dense(hidden, name=f"mix_{number}")(joined)
-            mixed += nn.Dense(hidden, use_bias=False, name=f"ask_{number}")(question.vector)[
-                :, None
-            ]
-            mixed = drop(nn.relu(mixed), along_sequence=True)
+            asking = nn.Dense(hidden, use_bias=False, name=f"ask_{number}")(question.vector)
+            mixed = drop(nn.relu(mixed + asking[:, None]), along_sequence=True)
             tokens += BiGRU(hidden, name=f"read_{number}")(mixed, mask)
 
         weights = jax.nn.softmax(masked(nn.Dense(1, name="pool")(tokens).swapaxes(1, 2), member))
@@ -71,9 +69,8 @@ class Attention(nn.Module):
         keys = tokens if keys is None else keys
         width = tokens.shape[-1]
         scores = nn.Dense(width, name="query")(tokens) @ keys.swapaxes(1, 2) * width**-0.5
-        scores = masked(
-            scores + self.param("alike", nn.initializers.constant(2.0), ()) * alike, visible
-        )
+        bonus = self.param("alike", nn.initializers.constant(2.0), ())
+        scores = masked(scores + bonus * alike, visible)
         # The extra 1 in the denominator lets a token look at nothing.
         top = jax.lax.stop_gradient(jnp.maximum(scores.max(-1, keepdims=True), 0))
         weights = jnp.exp(scores - top)
@@ -98,6 +95,5 @@ def token_features(batch: Batch, asked: Bool[Array, "B T Q"]) -> Float[Array, "B
         jnp.pad(pair, ((0, 0), (0, 1))),
         jnp.diff(batch.token_fact, prepend=ABSENT) != 0,
     ]
-    return jnp.concatenate(
-        [jnp.stack(columns, -1), jax.nn.one_hot(batch.token_form, len(Form))], -1
-    )
+    forms = jax.nn.one_hot(batch.token_form, len(Form))
+    return jnp.concatenate([jnp.stack(columns, -1), forms], -1)
