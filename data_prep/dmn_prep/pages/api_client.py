@@ -2,7 +2,6 @@
 
 import os
 import string
-import sys
 import time
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +9,8 @@ from urllib.parse import quote
 import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
+
+from dmn_prep.cli import note
 
 TIMEOUT_SECONDS = 15
 ATTEMPTS = 3
@@ -25,7 +26,7 @@ def get_json(endpoint: str, parameters: dict[str, str]) -> Any:
     for _ in range(ATTEMPTS - 1):
         if response.status_code not in (429, 503) or (wait := _wait(response)) > MAX_WAIT_SECONDS:
             break
-        print(f"{endpoint} is busy; trying again in {wait:.0f} s", file=sys.stderr)
+        note(f"{endpoint} is busy; trying again in {wait:.0f} s")
         time.sleep(wait)
         response = _get(endpoint, parameters)
     if not response.ok:

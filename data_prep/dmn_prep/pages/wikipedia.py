@@ -1,16 +1,15 @@
 """A Wikipedia article by title or address, through the MediaWiki API and a cache on disk."""
 
-import hashlib
 import json
 import re
-import sys
 import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
+from dmn_prep.cli import note
 from dmn_prep.errors import InputError
-from dmn_prep.files import cache_dir, write_json
+from dmn_prep.files import cache_dir, digest, write_json
 from dmn_prep.pages.api_reply import read_reply
 from dmn_prep.pages.limits import check_page
 
@@ -34,8 +33,7 @@ def fetch_wikipedia(title_or_url: str, api: str | None = None) -> str:
     """The article's plain text. `api` is the address of a wiki's api.php."""
     endpoint, page = locate(title_or_url, api)
     name = f'Wikipedia page "{" ".join(title_or_url.split())}"'
-    key = hashlib.sha256(json.dumps([endpoint, page]).encode()).hexdigest()
-    path = cache_dir() / "wikipedia" / f"{key}.json"
+    path = cache_dir() / "wikipedia" / f"{digest(endpoint, page)}.json"
     cached, saved_at = _read_cache(path)
     if cached and time.time() - saved_at < FRESH_SECONDS:
         return _page_text(cached, name)
@@ -48,13 +46,13 @@ def fetch_wikipedia(title_or_url: str, api: str | None = None) -> str:
         if not cached:
             raise InputError(f"{name}: {error}") from error
         day = time.strftime("%Y-%m-%d", time.localtime(saved_at))
-        print(f"{name}: using the copy saved on {day}, because {error}", file=sys.stderr)
+        note(f"{name}: using the copy saved on {day}, because {error}")
         return _page_text(cached, name)
     text = _page_text(reply, name)  # first, so that only articles are kept
     try:
         write_json(path, reply)
     except OSError as error:
-        print(f"{name}: not cached in {path.parent}: {error.strerror}", file=sys.stderr)
+        note(f"{name}: not cached in {path.parent}: {error.strerror}")
     return text
 
 
