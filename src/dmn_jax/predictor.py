@@ -20,18 +20,18 @@ from dmn_prep.shapes import Int
 from dmn_prep.vocabulary import Vocabulary
 
 BATCH_SIZE = 64
+DIVIDED = PartitionSpec(AXIS)
 
 
 class Predictor:
     def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.mesh = vocabulary, batch_mesh(jax.local_devices())
-        divided = PartitionSpec(AXIS)
         self._predict = jax.jit(
             jax.shard_map(
                 model.predict,
                 mesh=self.mesh,
-                in_specs=(WHOLE, divided),
-                out_specs=divided,
+                in_specs=(WHOLE, DIVIDED),
+                out_specs=DIVIDED,
                 check_vma=False,
             ),
             compiler_options=runtime.compiler_options(),
@@ -63,15 +63,10 @@ class Predictor:
         # Each shape is compiled, and answering is quick: it takes many examples to earn another.
         for shape, members in make_buckets(split.examples.size, rows, 8 * BATCH_SIZE):
             for batch_rows in in_batches(members, min(BATCH_SIZE, len(members))):
-                batch = make_batch(
-                    split.tokens, split.examples, own_rows(batch_rows, self.mesh), shape
-                )
-                started.append(
-                    (
-                        batch_rows,
-                        self._predict(variables, place(batch, self.mesh, PartitionSpec(AXIS))),
-                    )
-                )
+                filled = own_rows(batch_rows, self.mesh)
+                batch = make_batch(split.tokens, split.examples, filled, shape)
+                prediction = self._predict(variables, place(batch, self.mesh, DIVIDED))
+                started.append((batch_rows, prediction))
                 if len(started) > 1:
                     yield started.pop(0)
         yield from started

@@ -161,11 +161,12 @@ class Trainer:
             raise Interrupted
 
     def _save(self) -> None:
-        state, progress = to_host(self.state), self.progress
-        if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):
-            raise self._diverged()
+        progress = self.progress
         if progress.step == self.latest.step:
             return
+        state = to_host(self.state)
+        if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):
+            raise self._diverged()
         progress.seconds = time.monotonic() - self.started
         if self.is_leader:  # these spoke of an earlier end
             self.run.result.unlink(missing_ok=True)
