@@ -8,6 +8,7 @@ import numpy as np
 from dmn_prep.shapes import Bool, Float, Int
 
 ABSENT = -1  # pads every array of positions, and marks a missing target
+LOST = -2  # a supporting fact that is not among those read
 
 
 class Form(enum.IntEnum):

@@ -9,8 +9,10 @@ from dmn_prep.batches import Shape
 from dmn_prep.shapes import Int
 
 MAX_BUCKETS = 4
-# Another shape costs a compilation and a part-filled batch, so it has to save this much.
-MIN_SHARE_SAVED, MIN_TOKENS_SAVED, MIN_BATCHES = 0.04, 250_000, 8
+# Another shape costs a compilation and a part-filled batch, so over a whole run it has to save
+# this much.
+MIN_SHARE_SAVED, MIN_TOKENS_SAVED, MIN_BATCHES = 0.04, 2_000_000, 8
+USUAL_EPOCHS = 8
 
 
 class Bucket(NamedTuple):
@@ -19,16 +21,19 @@ class Bucket(NamedTuple):
 
 
 def make_buckets(
-    sizes: Int[np.ndarray, "all 3"], rows: Int[np.ndarray, " N"], batch_size: int
+    sizes: Int[np.ndarray, "all 3"], rows: Int[np.ndarray, " N"], batch_size: int, epochs: int = 0
 ) -> list[Bucket]:
-    """Keeps making the cut, along any of the three lengths, that saves the most padding."""
+    """Keeps making the cut, along any of the three lengths, that saves the most padding.
+
+    `epochs` is how many passes over the rows to expect, or 0 if that is not known.
+    """
     groups = [rows]
     while len(groups) < MAX_BUCKETS:
         cuts = [_best_cut(sizes[group], MIN_BATCHES * batch_size) for group in groups]
         best = int(np.argmax([saving for saving, _ in cuts]))
         saving, is_small = cuts[best]
         total = sum(_padded(sizes[group]) for group in groups)
-        if saving < max(MIN_SHARE_SAVED * total, MIN_TOKENS_SAVED):
+        if saving < max(MIN_SHARE_SAVED * total, MIN_TOKENS_SAVED / (epochs or USUAL_EPOCHS)):
             break
         groups[best : best + 1] = groups[best][is_small], groups[best][~is_small]
     return [Bucket(Shape(*sizes[group].max(0).tolist()), group) for group in groups]

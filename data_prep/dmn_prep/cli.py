@@ -46,12 +46,15 @@ class Flags:
         if {"--help", "-h"} & set(argv):
             print(_help(usage or "", groups))
             raise SystemExit(0)
+        self._argv, self._groups = argv, groups
         named = re.findall(r"--flagfile[=\0]([^\0]+)", "\0".join(argv))
         self.flagfile = named[-1] if named else ""
         self._values = flags.FlagValues()
         for group in groups:
             for field in dataclasses.fields(group):
-                DEFINE[type(field.default)](field.name, None, "", flag_values=self._values)
+                is_repeated = field.default == ()
+                define = flags.DEFINE_multi_string if is_repeated else DEFINE[type(field.default)]
+                define(field.name, None, "", flag_values=self._values)
         try:
             if shares_flagfiles:
                 expanded = self._values.read_flags_from_files(argv)
@@ -64,23 +67,28 @@ class Flags:
                 f"unexpected argument {self.arguments[0]!r}; write --name=value, --name or --noname"
             )
 
+    def followed_by(self, argv: list[str]) -> "Flags":
+        return Flags([*self._argv, *argv], None, *self._groups)
+
     def _knows(self, argument: str) -> bool:
         name = argument.lstrip("-").partition("=")[0]
         return name in self._values or name.removeprefix("no") in self._values
 
     def given(self, group: type[Settings]) -> dict[str, Any]:
-        values = {field.name: self._values[field.name].value for field in dataclasses.fields(group)}
-        return {name: _numbers(name, value) for name, value in values.items() if value is not None}
+        values = [(field, self._values[field.name].value) for field in dataclasses.fields(group)]
+        return {field.name: _typed(field, value) for field, value in values if value is not None}
 
     def read(self, group: type[S], base: S | None = None) -> S:
         return dataclasses.replace(base or group(), **self.given(group))
 
 
-def _numbers(name: str, value: Any) -> Any:
+def _typed(field: dataclasses.Field, value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
     try:
-        return tuple(map(float, value)) if isinstance(value, list) else value
+        return tuple(value if field.default == () else map(float, value))
     except ValueError:
-        raise InputError(f"--{name} takes numbers separated by commas") from None
+        raise InputError(f"--{field.name} takes numbers separated by commas") from None
 
 
 def _help(usage: str, groups: tuple[type[Settings], ...]) -> str:
@@ -104,7 +112,7 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def run(main: Callable[[list[str]], None]) -> None:
+def run(main: Callable[[list[str]], object]) -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main(sys.argv[1:])

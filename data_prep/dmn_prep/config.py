@@ -1,6 +1,7 @@
 """Which questions to use, and how text becomes arrays."""
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from dmn_prep.settings import Settings, setting
 
 SPLITS = ("train", "valid", "test")
 FILE_SETTINGS = ("data", "valid_data", "test_data")
+BABI_TASKS = 20
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
 
 
@@ -19,7 +21,16 @@ class DataConfig(Settings):
     dataset: str = setting(
         "squad",
         "Built-in data, used when --data is not given.",
-        choices=("squad", "ds1", "ds2", "ds3", "stories"),
+        choices=("squad", "ds1", "ds2", "ds3", "babi", "stories"),
+    )
+    tasks: str = setting("1", "For babi: a task, or several to train jointly: 1,4-6 or all.")
+    babi_variant: str = setting(
+        "en",
+        "For babi: English, Hindi or shuffled letters, with 1,000 or 10,000 questions a task.",
+        choices=("en", "en-10k", "hn", "hn-10k", "shuffled", "shuffled-10k"),
+    )
+    valid_share: float = setting(
+        0.1, "For babi: the share of training questions, the last, held out to validate.", below=1
     )
     data: str = setting("", "Your own SQuAD JSON, bAbI text, JSON Lines, CSV or TSV.", free=True)
     valid_data: str = setting("", "A file of validation questions to go with --data.", free=True)
@@ -31,6 +42,22 @@ class DataConfig(Settings):
         super().__post_init__()
         if (self.valid_data or self.test_data) and not self.data:
             raise InputError("--valid_data and --test_data need --data")
+        for name in ("tasks", "babi_variant", "valid_share"):
+            if getattr(self, name) != getattr(DataConfig, name) and self.dataset != "babi":
+                raise InputError(f"--{name} needs --dataset=babi")
+        self.task_numbers()
+
+    def task_numbers(self) -> list[int]:
+        numbers: set[int] = set()
+        for part in self.tasks.lower().replace("all", f"1-{BABI_TASKS}").split(","):
+            match = re.fullmatch(r"(\d{1,2})(?:-(\d{1,2}))?", part.strip())
+            first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+            if not 1 <= first <= last <= BABI_TASKS:
+                raise InputError(
+                    f"--tasks={self.tasks}: give numbers from 1 to {BABI_TASKS}, like 1,4-6, or all"
+                )
+            numbers.update(range(first, last + 1))
+        return sorted(numbers)
 
     def with_absolute_paths(self) -> Self:
         """So that a run can find its files again from any working directory."""
@@ -58,6 +85,7 @@ class TextConfig(Settings):
         0, "For words: rarer ones become unknown, except training answers. 0 keeps every vector."
     )
     punctuation: bool = setting(True, "Keep punctuation marks as tokens.")
+    verbatim: bool = setting(False, "For words: keep capitals and the question's closing mark.")
     end_token: bool = setting(False, "End each fact with an end-of-sentence token.")
     max_words: int = setting(64, "Most tokens in a fact.", minimum=1)
     long_sentences: str = setting(
@@ -80,8 +108,11 @@ class TextConfig(Settings):
         super().__post_init__()
         if len(self.ranking_weights) != len(SIGNALS):
             raise InputError(f"--ranking_weights needs {len(SIGNALS)} numbers")
-        if self.end_token and self.tokens == "pieces":
-            raise InputError("--end_token needs --tokens=words")
+        for name in ("end_token", "verbatim"):
+            if getattr(self, name) and self.tokens == "pieces":
+                raise InputError(f"--{name} needs --tokens=words")
+        if self.verbatim and self.vectors != "none":
+            raise InputError("--verbatim needs --vectors=none")
         for name in ("train_tokens", "read_tokens"):
             if 0 < getattr(self, name) < self.max_words + self.end_token:
                 raise InputError(f"--{name} must hold a fact of --max_words={self.max_words}")

@@ -23,6 +23,12 @@ class Question:
     page_end: int | None = None  # a story's question sees only what came before it
     split: str | None = None
 
+    @property
+    def task(self) -> int | None:
+        """Which of the built-in bAbI tasks it is from."""
+        match = re.fullmatch(r"task(\d+)-(?:train|test)-\d+", self.id)
+        return int(match[1]) if match else None
+
 
 @dataclasses.dataclass(frozen=True)
 class Corpus:
@@ -54,9 +60,9 @@ def tidy_question(text: str, place: str) -> str:
     return text
 
 
-def answer_class(answer: str) -> str:
+def answer_class(answer: str, cased: bool = False) -> str:
     """The vocabulary entry that stands for an answer."""
-    return " ".join(answer.lower().split()).strip(string.punctuation + " ")
+    return " ".join((answer if cased else answer.lower()).split()).strip(string.punctuation + " ")
 
 
 def find_answer(answer: str, page: str) -> list[tuple[int, int]]:

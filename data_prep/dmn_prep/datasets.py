@@ -4,7 +4,7 @@ import collections
 import random
 from pathlib import Path
 
-from dmn_prep import downloads
+from dmn_prep import babi_tasks, downloads
 from dmn_prep.config import SPLITS, DataConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
@@ -26,6 +26,8 @@ def source_files(config: DataConfig, folder: Path) -> dict[str, Path]:
         return {split: Path(name).expanduser() for split, name in named if name}
     if config.dataset == "stories":
         return {}
+    if config.dataset == "babi":
+        return babi_tasks.task_files(config, folder)
     files = {"train": downloads.fetch(downloads.SQUAD_TRAIN, folder)}
     if config.dataset == "squad":
         files["test"] = downloads.fetch(downloads.SQUAD_DEV, folder)
@@ -33,6 +35,15 @@ def source_files(config: DataConfig, folder: Path) -> dict[str, Path]:
 
 
 def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
+    if config.dataset == "babi" and not config.data:
+        corpus = babi_tasks.load_tasks(files, config.valid_share)
+    else:
+        corpus = _load_and_split(config, files)
+    count = config.max_examples
+    return _sample(corpus, count, config.split_seed) if count else corpus
+
+
+def _load_and_split(config: DataConfig, files: dict[str, Path]) -> Corpus:
     seed = config.split_seed
     corpus = read_corpus(files["train"]) if files else generate_stories(STORIES, seed)
     if config.data:
@@ -49,7 +60,7 @@ def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
     for split in ("valid", "test"):
         if split in files:
             corpus += read_corpus(files[split]).as_split(split)
-    return _sample(corpus, config.max_examples, seed) if config.max_examples else corpus
+    return corpus
 
 
 def _ds1(questions: list[Question], seed: int) -> list[Question]:

@@ -4,11 +4,12 @@ import dataclasses
 import os
 import shutil
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
 from dmn_prep.errors import InputError
-from dmn_prep.files import cache_dir, staged
+from dmn_prep.files import cache_dir, making, staged
 
 TIMEOUT_SECONDS = 30
 
@@ -35,6 +36,11 @@ GLOVE = Download(
     "https://nlp.stanford.edu/data/glove.6B.zip",
     "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
 )
+BABI = Download(
+    "babi/babi_tasks_1-20_v1-2.tar.gz",
+    "https://s3.amazonaws.com/text-datasets/babi_tasks_1-20_v1-2.tar.gz",
+    "84f5296ab9a1ad0dc9464e08c491d65cd08830fca3acae9ab86f75e0fb81573c",
+)
 GLOVE_NAMES = tuple(f"glove.6B.{width}d" for width in (50, 100, 200, 300))
 
 
@@ -44,9 +50,13 @@ def data_folder(data_dir: str | Path = "") -> Path:
 
 def fetch(download: Download, folder: Path) -> Path:
     path = folder / download.path
-    if path.exists():
-        return path
+    with making(path) as is_missing:
+        if is_missing:
+            _download(download, path)
+    return path
 
+
+def _download(download: Download, path: Path) -> None:
     import pooch
     import requests
 
@@ -60,17 +70,38 @@ def fetch(download: Download, folder: Path) -> Path:
         raise InputError(f"{path.name}: the download failed ({cause}); {advice}") from None
     except ValueError:
         raise InputError(f"{path.name}: the download has the wrong checksum; {advice}") from None
-    return path
 
 
 def fetch_member(archive: Download, name: str, folder: Path) -> Path:
     """One file of a zip archive, unpacked beside it. The archive never chooses the path."""
     path = (folder / archive.path).with_name(name)
-    if not path.exists():
+    with making(path) as is_missing:
+        if not is_missing:
+            return path
         zipped = fetch(archive, folder)
         try:
             with zipfile.ZipFile(zipped) as files, staged(path) as draft, draft.open("wb") as out:
                 shutil.copyfileobj(files.open(name), out)
         except (zipfile.BadZipFile, KeyError):
             raise InputError(f"{zipped}: damaged, or lacks {name}; delete it and retry") from None
+    return path
+
+
+def fetch_folder(archive: Download, name: str, folder: Path) -> Path:
+    """The top folder of a tar archive, unpacked beside it. No member may leave that folder."""
+    path = (folder / archive.path).with_name(name)
+    with making(path) as is_missing:
+        if not is_missing:
+            return path
+        packed = fetch(archive, folder)
+        try:
+            with tarfile.open(packed) as files, staged(path) as draft:
+                for member in files:
+                    top, _, rest = member.name.partition("/")
+                    if top == name and member.isfile():
+                        files.extract(member.replace(name=rest), draft, filter="data")
+                if not draft.exists():
+                    raise tarfile.ReadError
+        except (tarfile.TarError, EOFError):
+            raise InputError(f"{packed}: damaged, or lacks {name}; delete it and retry") from None
     return path

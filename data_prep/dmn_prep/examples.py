@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
+from dmn_prep.arrays import ABSENT, LOST, Examples, Tokens, ranges
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Question, answer_class, find_answer
 from dmn_prep.facts import Facts
@@ -18,7 +18,7 @@ def make_example(
     page: Facts, question: Question, vocabulary: Vocabulary, config: TextConfig
 ) -> Examples:
     tokens, training = page.tokens, question.split == "train"
-    words = question_words(question.text, config.punctuation)
+    words = question_words(question.text, config.punctuation, config.verbatim)
     priority, relevance = _prioritise(page, words, config)
     if question.page_end is not None:
         priority = priority[: _fact_at(tokens, question.page_end - 1) + 1]
@@ -44,7 +44,7 @@ def make_example(
         size=np.array([len(chosen), len(facts), len(number)], np.int32),
         answer=np.array(_answer_number(question, vocabulary), np.int32),
         span=np.array(spans[0] if spans else (ABSENT, ABSENT), np.int32),
-        support=np.array([slots.get(fact, ABSENT) for fact in needed] or [ABSENT], np.int32),
+        support=np.array([slots.get(fact, LOST) for fact in needed] or [ABSENT], np.int32),
         answer_kept=np.array(kept),
         answer_found=np.array(bool(places)),
     )
@@ -120,5 +120,5 @@ def _encode_question(
 
 def _answer_number(question: Question, vocabulary: Vocabulary) -> int:
     if question.answers and isinstance(vocabulary, WholeWords):
-        return vocabulary.numbers.get(answer_class(question.answers[0]), ABSENT)
+        return vocabulary.numbers.get(answer_class(question.answers[0], vocabulary.cased), ABSENT)
     return ABSENT

@@ -49,6 +49,20 @@ def staged(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def making(path: Path) -> Iterator[bool]:
+    """Yields whether `path` is still to be made, after waiting for any process that is at it."""
+    if path.exists():
+        yield False
+        return
+
+    import filelock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+        yield not path.exists()
+
+
 def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:20]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from dmn_prep.arrays import ABSENT, Examples, Tokens, stack
+from dmn_prep.arrays import ABSENT, LOST, Examples, Tokens, stack
 from dmn_prep.config import SPLITS, DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.datasets import load_dataset, source_files
@@ -17,7 +17,7 @@ from dmn_prep.downloads import data_folder
 from dmn_prep.errors import InputError
 from dmn_prep.examples import make_example
 from dmn_prep.facts import make_facts
-from dmn_prep.files import cache_dir, digest, staged, write_json
+from dmn_prep.files import cache_dir, digest, making, staged, write_json
 from dmn_prep.prepared import FORMAT, MANIFEST, Prepared, Split, Strings, save_splits
 from dmn_prep.pretrained import WordPieces
 from dmn_prep.probes import with_probes
@@ -49,27 +49,29 @@ def prepare(
         [_checksum(path) for path in [*([] if corpus else files.values()), vectors] if path],
     )
     target = cache_dir() / "prepared" / key
-    if not target.exists():
-        corpus = corpus or load_dataset(data, files)
-        vocabulary = vocabulary or _whole_words(corpus, text, vectors)
-        probed = with_probes(corpus) if text.selection == "ranked" else corpus
-        splits = encode_corpus(probed, vocabulary, text)
-        manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}
-        # Unlike the cache's key, this stays the same when a later release adds a setting.
-        manifest["hash"] = digest(manifest["corpus_hash"], identity(vocabulary))
-        manifest |= {"data": vars(data), "text": vars(text)}
-        manifest["summary"] = {name: summarise(splits[name]) for name in SPLITS if name in splits}
-        try:
-            with staged(target) as draft:
-                save_splits(splits, draft)
-                save_vocabulary(vocabulary, draft, with_vectors=True)
-                write_json(draft / MANIFEST, manifest)
-        except OSError:
-            if not target.exists():  # otherwise another process finished the same work first
-                raise
+    with making(target) as is_missing:
+        if is_missing:
+            corpus = corpus or load_dataset(data, files)
+            _write(target, corpus, vocabulary or _whole_words(corpus, text, vectors), data, text)
     prepared = Prepared(target, pretrained_dir)
     prepared.data_config, prepared.text_config = data, text  # the same content may have moved
     return prepared
+
+
+def _write(
+    target: Path, corpus: Corpus, vocabulary: Vocabulary, data: DataConfig, text: TextConfig
+) -> None:
+    probed = with_probes(corpus) if text.selection == "ranked" else corpus
+    splits = encode_corpus(probed, vocabulary, text)
+    manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}
+    # Unlike the cache's key, this stays the same when a later release adds a setting.
+    manifest["hash"] = digest(manifest["corpus_hash"], identity(vocabulary))
+    manifest |= {"data": vars(data), "text": vars(text)}
+    manifest["summary"] = {name: summarise(splits[name]) for name in SPLITS if name in splits}
+    with staged(target) as draft:
+        save_splits(splits, draft)
+        save_vocabulary(vocabulary, draft, with_vectors=True)
+        write_json(draft / MANIFEST, manifest)
 
 
 def encode_corpus(corpus: Corpus, vocabulary: Vocabulary, config: TextConfig) -> dict[str, Split]:
@@ -109,9 +111,12 @@ def encode_corpus(corpus: Corpus, vocabulary: Vocabulary, config: TextConfig) ->
 def summarise(split: Split) -> dict[str, Any]:
     examples = split.examples
     missing = split.answers_not_in_page()
+    questions = [split.question(row) for row in range(len(split))]
+    is_supported = np.array([bool(question.support) for question in questions])
     return {
         "examples": len(split),
-        "pages": len({split.question(row).page for row in range(len(split))}),
+        "pages": len({question.page for question in questions}),
+        "support_lost": int((examples.support[is_supported] == LOST).any(1).sum()),
         "answer_kept": round(100 * float(examples.answer_kept.mean()), 2),
         "answer_in_vocabulary": round(100 * float((examples.answer != ABSENT).mean()), 2),
         "answer_not_in_page": len(missing),
@@ -122,12 +127,13 @@ def summarise(split: Split) -> dict[str, Any]:
 def _whole_words(corpus: Corpus, config: TextConfig, vectors: Path | None) -> Vocabulary:
     counts: collections.Counter[str] = collections.Counter()
     for number in {question.page for question in corpus.questions}:
-        counts.update(words_of(corpus.pages[number].lower(), config.punctuation))
+        page = corpus.pages[number]
+        counts.update(words_of(page if config.verbatim else page.lower(), config.punctuation))
     training = [question for question in corpus.questions if question.split == "train"]
     for question in training:
-        counts.update(question_words(question.text, config.punctuation))
-    answers = (answer_class(question.answers[0]) for question in training)
-    return build_vocabulary(counts, answers, config.min_count, vectors)
+        counts.update(question_words(question.text, config.punctuation, config.verbatim))
+    answers = (answer_class(question.answers[0], config.verbatim) for question in training)
+    return build_vocabulary(counts, answers, config.min_count, vectors, config.verbatim)
 
 
 def _checksum(path: Path) -> str:

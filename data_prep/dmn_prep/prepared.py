@@ -60,6 +60,14 @@ class Split:
         return [question.id for question in unfound if not question.support]
 
 
+class Sizes(NamedTuple):
+    """The most that an example of some data has; a model may take its shape from them."""
+
+    tokens: int = 0
+    question: int = 0
+    support: int = 0  # among training examples
+
+
 class Prepared:
     def __init__(self, folder: str | Path, pretrained_dir: str | Path = "") -> None:
         self.folder, self._pretrained_dir = Path(folder), pretrained_dir
@@ -84,11 +92,17 @@ class Prepared:
             line += f", answer_kept {split['answer_kept']:.1f}%"
             if self.text_config.tokens == "words":
                 line += f", answer in the vocabulary {split['answer_in_vocabulary']:.1f}%"
+            if lost := split.get("support_lost"):
+                line += f"; questions that lose a supporting fact to --max_facts: {lost:,}"
             if split["answer_not_in_page"]:
                 line += f"; answers not in their page: {split['answer_not_in_page']:,}"
                 line += f" (first ids: {', '.join(split['first_not_in_page'])})"
             lines.append(line)
         return "\n".join(lines)
+
+    def sizes(self) -> Sizes:
+        tokens, _, question = np.max([self.split(n).examples.size.max(0) for n in self.summary], 0)
+        return Sizes(int(tokens), int(question), self.split("train").examples.support.shape[1])
 
     def has(self, split: str) -> bool:
         return (self.folder / split).is_dir()

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -11,13 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from dmn_prep.arrays import ABSENT
 from dmn_prep.files import digest
 from dmn_prep.pretrained import Source, WordPieces
-from dmn_prep.shapes import Float
+from dmn_prep.shapes import Float, Int
 from dmn_prep.vectors import read_vectors
 
 SPECIAL = ("<pad>", "<unknown>", "<end>")
 PADDING, UNKNOWN, END = range(3)
+LIST_SEPARATOR = re.compile(r"(?<!\d),|,(?!\d)")  # 1,000 is no list
 VOCABULARY_FILE, VECTORS_FILE = "vocabulary.json", "vectors.npy"
 
 
@@ -29,27 +32,50 @@ class WholeWords:
     readable: int
     width: int = 0  # of the vectors, known also once they have become trained parameters
     vectors: Float[np.ndarray, "V D"] | None = None
+    cased: bool = False
 
     @functools.cached_property
     def numbers(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
     def encode(self, words: list[str]) -> list[list[int]]:
-        numbers = (self.numbers.get(word.lower(), UNKNOWN) for word in words)
+        numbers = (self.numbers.get(w if self.cased else w.lower(), UNKNOWN) for w in words)
         return [[number if number < self.readable else UNKNOWN] for number in numbers]
+
+    @functools.cached_property
+    def list_items(self) -> list[str]:
+        """What answers are spelt from: "milk,apple" has two items, and any other word is one."""
+        items = (item for word in self.words for item in LIST_SEPARATOR.split(word))
+        return list(dict.fromkeys(items))
+
+    @functools.cached_property
+    def spellings(self) -> Int[np.ndarray, "V L"]:
+        """Each word as its `list_items` and END, padded with ABSENT."""
+        numbers = {item: number for number, item in enumerate(self.list_items)}
+        rows = [[*map(numbers.get, LIST_SEPARATOR.split(word)), END] for word in self.words]
+        longest = max(map(len, rows))
+        return np.array([row + [ABSENT] * (longest - len(row)) for row in rows], np.int32)
+
+    def spell(self, items: list[int]) -> str:
+        """The answer that these `list_items` make, up to the first END."""
+        return ",".join(self.list_items[item] for item in items[: [*items, END].index(END)])
 
 
 Vocabulary = WholeWords | WordPieces
 
 
 def build_vocabulary(
-    counts: Counter[str], answers: Iterable[str], min_count: int, vectors_path: Path | None
+    counts: Counter[str],
+    answers: Iterable[str],
+    min_count: int,
+    vectors_path: Path | None,
+    cased: bool = False,
 ) -> WholeWords:
     """The paper's restriction: words seen `min_count` times, and the (training) answers."""
     answers = set(answers)
     kept = answers | {word for word, count in counts.items() if count >= min_count}
     if vectors_path is None:
-        return WholeWords([*SPECIAL, *sorted(kept)], len(SPECIAL) + len(kept))
+        return WholeWords([*SPECIAL, *sorted(kept)], len(SPECIAL) + len(kept), cased=cased)
     known, vectors = read_vectors(vectors_path, kept if min_count else None)
     special = np.random.default_rng(0).normal(0, vectors.std(), (len(SPECIAL), vectors.shape[1]))
     special[PADDING] = 0
@@ -70,7 +96,8 @@ def save_vocabulary(vocabulary: Vocabulary, folder: Path, with_vectors: bool) ->
     if isinstance(vocabulary, WordPieces):
         stored = {"pretrained": dataclasses.asdict(vocabulary.source)}
     else:
-        stored = {name: getattr(vocabulary, name) for name in ("words", "readable", "width")}
+        names = ("words", "readable", "width", "cased")
+        stored = {name: getattr(vocabulary, name) for name in names}
     (folder / VOCABULARY_FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
     if with_vectors and vocabulary.vectors is not None:
         np.save(folder / VECTORS_FILE, vocabulary.vectors)

@@ -29,9 +29,9 @@ def words_of(text: str, punctuation: bool) -> list[str]:
     return PATTERNS[punctuation].findall(text)
 
 
-def question_words(text: str, punctuation: bool) -> list[str]:
+def question_words(text: str, punctuation: bool, verbatim: bool = False) -> list[str]:
     """Capitals and the closing mark are dropped, so a question typed without them is the same."""
-    return words_of(text.lower().rstrip("?!. "), punctuation)
+    return words_of(text if verbatim else text.lower().rstrip("?!. "), punctuation)
 
 
 def split_words(text: str, punctuation: bool) -> Words:

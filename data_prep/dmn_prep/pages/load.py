@@ -44,8 +44,12 @@ _SNIFFED_CHARACTERS = 20_000
 
 def load_page(source: str | Path) -> str:
     """The plain text of the file at `source`, or of standard input if that is "-"."""
-    name = "standard input" if str(source) == "-" else str(source)
-    data = _read_bytes(source, name)
+    return page_text(_read_bytes(source, _name_of(source)), source)
+
+
+def page_text(data: bytes, source: str | Path) -> str:
+    """The plain text of a file's content. `source` only names it, and is never opened."""
+    name = _name_of(source)
     _refuse_documents(data, source, name)
     if len(data) > MAX_PAGE_BYTES:
         raise too_long(name)
@@ -56,6 +60,10 @@ def load_page(source: str | Path) -> str:
         text = _READERS[form](text, name)
         check_page(text, name)
     return text
+
+
+def _name_of(source: str | Path) -> str:
+    return "standard input" if str(source) == "-" else str(source)
 
 
 def _read_bytes(source: str | Path, name: str) -> bytes:

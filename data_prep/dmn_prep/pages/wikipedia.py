@@ -56,6 +56,10 @@ def fetch_wikipedia(title_or_url: str, api: str | None = None) -> str:
     return text
 
 
+def is_address(title_or_url: str) -> bool:
+    return bool(_ADDRESS.match(title_or_url.strip()))
+
+
 def locate(title_or_url: str, api: str | None = None) -> tuple[str, dict[str, str]]:
     """The endpoint to ask, and the parameter that names the page there."""
     source = title_or_url.strip()
