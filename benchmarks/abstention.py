@@ -28,7 +28,7 @@ def main() -> None:
 
     def predictions(questions: list[Question]) -> list[dict]:
         split = encode(trained, Corpus(corpus.pages, questions))
-        return list(Evaluation.of(trained, split).predictions())
+        return Evaluation.of(trained, split).predictions
 
     def abstains(lines: list[dict]) -> float:
         return percent([line["confidence"] < trained.calibration.threshold for line in lines])

@@ -19,11 +19,10 @@ from pathlib import Path
 import jax
 
 from dmn_jax import runtime
-from dmn_jax.config import DeviceConfig
 from dmn_jax.huge_pages import restart_with_huge_pages
-from dmn_jax.model import DMN
+from dmn_jax.job import Job, parse_flags
+from dmn_jax.model import BuiltIn
 from dmn_jax.run_directory import RunDirectory
-from dmn_jax.train import RunFlags, parse_flags, read_groups
 from dmn_jax.trainer import Trainer
 from dmn_prep.prepare import prepare
 from dmn_prep.prepared import Prepared
@@ -36,17 +35,17 @@ def watch_memory(samples: list[float]) -> None:
 
 
 def main() -> None:
-    flags = parse_flags(sys.argv[1:])
-    runtime.start(flags.read(DeviceConfig))
+    job = Job.read(parse_flags(sys.argv[1:]))
+    runtime.start(job.devices)
     memory = [0.0]
     threading.Thread(target=watch_memory, args=[memory], daemon=True).start()
-    options = flags.read(RunFlags)
-    data = Prepared(options.prepared) if options.prepared else None
-    groups = read_groups(flags, options, data)
-    data = data or prepare(groups["data"], groups["text"])
+    groups, prepared = job.groups, job.options.prepared
+    data = Prepared(prepared) if prepared else prepare(groups["data"], groups["text"])
     config = dataclasses.replace(groups["training"], epochs=2)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(DMN(groups["model"], data.vocabulary), data, config, RunDirectory(folder))
+        trainer = Trainer(
+            BuiltIn(groups["model"], data.vocabulary), data, config, RunDirectory(folder)
+        )
         trainer.train()
     first, second = (line["seconds"] for line in trainer.progress.history)
 
@@ -55,7 +54,7 @@ def main() -> None:
         jax.block_until_ready(batches)
         start = time.perf_counter()
         state, _ = jax.block_until_ready(
-            trainer.steps(state, trainer.placed_frozen, batches, count)
+            trainer.steps(state, trainer.placed_frozen, batches, count, 0)
         )
         seconds, steps = seconds + time.perf_counter() - start, steps + count
     row = {"examples": len(trainer.feed.split), "first_epoch_s": first, "epoch_s": second - first}

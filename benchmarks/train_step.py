@@ -19,7 +19,7 @@ from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, ModelConfig, TrainConfig
 from dmn_jax.devices import batch_mesh, place
 from dmn_jax.huge_pages import restart_with_huge_pages
-from dmn_jax.model import DMN
+from dmn_jax.model import BuiltIn
 from dmn_jax.optimizers import make_optimizer
 from dmn_jax.step import STACKED_BATCHES, initial_state, make_steps
 from dmn_prep.batches import Batch
@@ -84,16 +84,16 @@ def step_ms(shape: Shape, repeats: int) -> float:
         dropout=0,
         gate_loss=0,
     )
-    model = DMN(config, WholeWords([""] * shape.vocabulary, shape.vocabulary))
+    model = BuiltIn(config, WholeWords([""] * shape.vocabulary, shape.vocabulary))
     mesh, batch = batch_mesh(jax.devices()), random_batch(shape)
     optimizer = make_optimizer(PLAIN_ADAM, steps_an_epoch=1)
-    steps = make_steps(model, optimizer, mesh, seed=0)
+    steps = make_steps(model, optimizer, mesh)
     state = place(initial_state(model.init(jax.random.key(0), batch)["params"], optimizer), mesh)
     batches = place(Batch(*(array[None] for array in batch)), mesh, STACKED_BATCHES)
     times = []
     for _ in range(repeats + 2):
         start = time.perf_counter()
-        state, _ = jax.block_until_ready(steps(state, {}, batches, 1))
+        state, _ = jax.block_until_ready(steps(state, {}, batches, 1, 0))
         times.append(1e3 * (time.perf_counter() - start))
     return statistics.median(times[2:])
 

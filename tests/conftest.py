@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,6 +50,44 @@ def quickstart(command, tmp_path_factory):
     run = tmp_path_factory.mktemp("runs") / "quickstart"
     command("dmn_jax.train", "--experiment=quickstart", f"--run_dir={run}")
     return run
+
+
+@pytest.fixture(scope="session")
+def pointer(tmp_path_factory, pretrained_dir):
+    """A small span reader, trained on generated towns."""
+    from dmn_jax import train
+    from samples import town_rows, write_rows
+
+    folder = tmp_path_factory.mktemp("pointer")
+    flags = ["--hidden=32", "--layers=1", "--tuned_words=100", "--max_facts=6", "--batch_size=32"]
+    flags += ["--epochs=4", "--decay_epochs=4", "--learning_rate=0.01"]
+    flags += [f"--data={write_rows(folder / 'towns.jsonl', town_rows(350))}"]
+    train.main([*flags, f"--pretrained_dir={pretrained_dir}", f"--run_dir={folder / 'run'}"])
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def tab(browser):
+    """A phone-sized tab, in which no script may fail and nothing may be loaded from elsewhere."""
+    page, faults = browser.new_page(viewport={"width": 375, "height": 700}), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    elsewhere = re.compile(r"https?://(?!127\.0\.0\.1:)")
+    page.route(elsewhere, lambda route: (faults.append(route.request.url), route.abort()))
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.close()
+    assert not faults
 
 
 @pytest.fixture(scope="session")

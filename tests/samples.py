@@ -6,6 +6,7 @@ import random
 import string
 from collections import Counter
 
+import jax
 import numpy as np
 
 from dmn_prep.batches import Shape, make_batch
@@ -100,3 +101,30 @@ def metrics_of(run, name):
     return (
         [json.loads(line)[name] for line in path.read_text().splitlines()] if path.exists() else []
     )
+
+
+def randomised(model, batch, dtype=np.float32):
+    """Every parameter away from its initial value, so that no zero bias hides a mistake."""
+    variables, rng = model.init(jax.random.key(0), batch), np.random.default_rng(0)
+    params = jax.tree.map(lambda p: rng.normal(0, 0.5, p.shape).astype(dtype), variables["params"])
+    return variables | {"params": params}
+
+
+def examples_of(batch):
+    for row, tokens in enumerate(batch.tokens):
+        bounds = zip(batch.fact_start[row], batch.fact_length[row], strict=True)
+        sentences = [tokens[start : start + length] for start, length in bounds if length]
+        yield sentences, batch.question[row, : batch.question_length[row]]
+
+
+def babi_text(stories, seed):
+    """bAbI's format: someone picks things up, and is asked for the list of them."""
+    rng, lines = random.Random(seed), []
+    for _ in range(stories):
+        things = rng.sample(["key", "lamp", "rope"], rng.randint(1, 2))
+        statements = [f"Ada took the {thing}." for thing in things]
+        statements += ["Bo sat down."] * rng.randint(0, 3)
+        lines += [f"{number} {text}" for number, text in enumerate(statements, 1)]
+        support = " ".join(str(number + 1) for number in range(len(things)))
+        lines.append(f"{len(statements) + 1} What has Ada got?\t{','.join(things)}\t{support}")
+    return "\n".join(lines) + "\n"

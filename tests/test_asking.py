@@ -25,23 +25,6 @@ def story(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def pointer(tmp_path_factory, pretrained_dir):
-    folder = tmp_path_factory.mktemp("pointer")
-    data = write_rows(folder / "towns.jsonl", town_rows(350))
-    small = ["--hidden=32", "--layers=1", "--tuned_words=100", "--max_facts=6", "--batch_size=32"]
-    flags = [*small, "--epochs=4", "--decay_epochs=4", "--learning_rate=0.01"]
-    train.main(
-        [
-            *flags,
-            f"--data={data}",
-            f"--pretrained_dir={pretrained_dir}",
-            f"--run_dir={folder / 'run'}",
-        ]
-    )
-    return folder / "run"
-
-
-@pytest.fixture(scope="module")
 def reader(pointer, pretrained_dir):
     return Reader.load(pointer, pretrained_dir)
 
@@ -64,6 +47,26 @@ def test_with_no_question_it_prompts(quickstart, story, capsys, monkeypatch):
     assert out.startswith("hill  (confidence")
     assert "  hop 1  hop 2  fact" in out
     assert err == "error: input: the question is empty\n"
+
+
+def test_a_typed_story_is_answered_and_its_unknown_words_named(quickstart, capsys, monkeypatch):
+    typed = "The fox went to the barn. the fox ran to the pond\nWhere is the fox?\n\n"
+    typed += (
+        "Where is the fox?\nThe fox went to the hill. The Yak flew to the barn. Where is Zed?\n"
+    )
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    ask.main([f"--checkpoint={quickstart}", "--json"])
+    out, err = capsys.readouterr()
+    first, second = map(json.loads, out.splitlines())
+    assert (first["answer"], first["unknown_words"], len(first["facts"])) == ("pond", [], 2)
+    assert (second["unknown_words"], len(second["facts"])) == (["zed", "Yak", "flew"], 2)
+    assert err == "error: tell the story before asking about it\n"
+    ask.main(
+        [f"--checkpoint={quickstart}", "--story=The owl flew to the hill.", "where is the owl"]
+    )
+    assert "\nUnknown to this model: flew\n" in capsys.readouterr().out
+    with pytest.raises(InputError, match="type a story, then a question"):
+        ask.main([f"--checkpoint={quickstart}", "where is the owl"])
 
 
 def test_a_pointer_learns_spans_and_answers_with_offsets(pointer, reader):

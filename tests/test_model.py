@@ -6,32 +6,22 @@ import pytest
 
 import reference_models
 from dmn_jax.config import ModelConfig
-from dmn_jax.model import DMN
+from dmn_jax.model import BuiltIn
 from dmn_prep.arrays import Form
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.pretrained import WordPieces
 from dmn_prep.stories import generate_stories
-from samples import batch_of, encode, town_rows
+from samples import batch_of, encode, examples_of, randomised, town_rows
 
-PAPER = ModelConfig("page_gru", "gated_gru", "softmax", 6, 3, embedding=5, dropout=0.0, gate_loss=0)
+PAPER = ModelConfig("dmn", "page_gru", "gated_gru", "softmax", 6, 3, embedding=5, gate_loss=0)
+ORIGINAL = dataclasses.replace(
+    PAPER, memory_module="weighted_gru", answer_module="gru", end_of_passes=True
+)
+RANKING = ModelConfig("memory_network", embedding=5)
 PLUS = dataclasses.replace(PAPER, input_module="fusion", memory_module="attention_gru")
 READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0.0)
 PUBLISHED = [(PAPER, reference_models.paper_dmn), (PLUS, reference_models.dmn_plus)]
-
-
-def randomised(model, batch, dtype=np.float32):
-    """Every parameter away from its initial value, so that no zero bias hides a mistake."""
-    variables, rng = model.init(jax.random.key(0), batch), np.random.default_rng(0)
-    params = jax.tree.map(lambda p: rng.normal(0, 0.5, p.shape).astype(dtype), variables["params"])
-    return variables | {"params": params}
-
-
-def examples_of(batch):
-    for row, tokens in enumerate(batch.tokens):
-        bounds = zip(batch.fact_start[row], batch.fact_length[row], strict=True)
-        sentences = [tokens[start : start + length] for start, length in bounds if length]
-        yield sentences, batch.question[row, : batch.question_length[row]]
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +42,7 @@ def towns(pretrained_dir):
 @pytest.mark.parametrize(("config", "reference"), PUBLISHED)
 def test_values_and_gradients_follow_the_equations(config, reference, stories):
     split, vocabulary = stories
-    model, batch = DMN(config, vocabulary), batch_of(split, extra=2)
+    model, batch = BuiltIn(config, vocabulary), batch_of(split, extra=2)
     params = randomised(model, batch, np.float64)["params"]
 
     def reference_loss(params):
@@ -88,10 +78,14 @@ def test_values_and_gradients_follow_the_equations(config, reference, stories):
         assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-5, abs=1e-7)
 
 
-@pytest.mark.parametrize("config", [PAPER, PLUS, READER], ids=["paper", "plus", "reader"])
+@pytest.mark.parametrize(
+    "config",
+    [PAPER, ORIGINAL, PLUS, RANKING, READER],
+    ids=["paper", "original", "plus", "ranking", "reader"],
+)
 def test_padding_and_batch_mates_change_nothing(config, stories, towns):
     split, vocabulary = towns if config is READER else stories
-    model, row = DMN(config, vocabulary), int(split.examples.size[:, 0].argmin())
+    model, row = BuiltIn(config, vocabulary), int(split.examples.size[:, 0].argmin())
     alone = batch_of(split, [row])
     crowded = batch_of(split, [*range(len(split)), -1, -1, row], extra=7)
     variables, predict = randomised(model, alone), jax.jit(model.predict)
@@ -104,7 +98,7 @@ def test_padding_and_batch_mates_change_nothing(config, stories, towns):
 
 def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
     split, vocabulary = towns
-    model = DMN(dataclasses.replace(READER, dropout=0.2), vocabulary)
+    model = BuiltIn(dataclasses.replace(READER, dropout=0.2), vocabulary)
     batch = batch_of(split, [0, -1])
     variables = randomised(model, batch)
 
@@ -120,7 +114,10 @@ def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
 @pytest.mark.parametrize("hops", [0, 2])
 def test_spans_are_whole_words_inside_one_fact(towns, hops):
     split, vocabulary = towns
-    model, batch = DMN(dataclasses.replace(READER, hops=hops), vocabulary), batch_of(split, extra=1)
+    model, batch = (
+        BuiltIn(dataclasses.replace(READER, hops=hops), vocabulary),
+        batch_of(split, extra=1),
+    )
     variables = model.init(jax.random.key(0), batch)
     prediction = jax.device_get(jax.jit(model.predict)(variables, batch))
     assert (batch.token_form == Form.CONTINUATION).any()

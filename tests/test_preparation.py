@@ -1,6 +1,7 @@
 """Downloads, vectors, vocabularies, splits and the prepared-data cache."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import hashlib
@@ -9,13 +10,14 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
 import threading
 import zipfile
 
 import numpy as np
 import pytest
 
-from dmn_jax.train import parse_flags
+from dmn_jax.job import parse_flags
 from dmn_prep import downloads
 from dmn_prep.__main__ import PAPER
 from dmn_prep.buckets import make_buckets
@@ -57,13 +59,30 @@ def test_a_download_is_verified_unpacked_and_then_left_alone(server, tmp_path):
     assert downloads.fetch_member(download, "v.txt", tmp_path).read_text() == "edited"
 
 
+@pytest.mark.parametrize("escapes", [False, True])
+def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, escapes):
+    served, url = server
+    with tarfile.open(served / "t.tar.gz", "w:gz") as archive:
+        for name in ["top/en/a.txt", "other/b.txt", "/c.txt", *["top/../d.txt"] * escapes]:
+            archive.addfile(tarfile.TarInfo(name))
+        link = tarfile.TarInfo("top/link")
+        link.type, link.linkname = tarfile.SYMTYPE, str(served)
+        archive.addfile(link)
+    checksum = hashlib.sha256((served / "t.tar.gz").read_bytes()).hexdigest()
+    download, folder = downloads.Download("t.tar.gz", f"{url}/t.tar.gz", checksum), tmp_path / "d"
+    with pytest.raises(InputError, match="damaged") if escapes else contextlib.nullcontext():
+        downloads.fetch_folder(download, "top", folder)
+    unpacked = {path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*")}
+    assert unpacked == {"t.tar.gz", *([] if escapes else ["top", "top/en", "top/en/a.txt"])}
+
+
 @pytest.mark.parametrize(("name", "cause"), [("there", "wrong checksum"), ("absent", "failed")])
 def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, cause):
     served, url = server
     (served / "there").write_text("cut off")
     with pytest.raises(InputError, match=f"{cause}.* from {url}/{name} and save it as .*x.json$"):
         downloads.fetch(downloads.Download("squad/x.json", f"{url}/{name}", "0" * 64), tmp_path)
-    assert not list((tmp_path / "squad").iterdir())
+    assert not list((tmp_path / "squad").glob("[!.]*"))
 
 
 @pytest.mark.parametrize("header", ["", "\ufeff3 2\r\n"])

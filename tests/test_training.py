@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+from tensorboardX.proto.event_pb2 import Event
 
 from dmn_jax import evaluate, train
 from dmn_jax.checkpoints import Checkpoints
@@ -48,6 +49,19 @@ def test_the_quickstart_learns_and_records_its_result(quickstart, capsys):
     assert metrics_of(quickstart, "epoch") == list(range(1, result["epochs"] + 1))
     evaluate.main([f"--checkpoint={quickstart}", "--json"])
     assert json.loads(capsys.readouterr().out).items() <= result.items()
+
+
+def test_tensorboard_events_hold_the_metrics(quickstart):
+    (path,) = (quickstart / "tensorboard").iterdir()
+    records, losses = path.read_bytes(), {}
+    while records:  # a length, its checksum, the event and its checksum
+        end = 12 + int.from_bytes(records[:8], "little")
+        event, records = Event.FromString(records[12:end]), records[end + 4 :]
+        for value in event.summary.value:
+            if value.tag == "train/loss":
+                losses[event.step] = value.simple_value
+    assert list(losses) == metrics_of(quickstart, "step")
+    assert list(losses.values()) == pytest.approx(metrics_of(quickstart, "train_loss"))
 
 
 def test_a_moved_run_evaluates_without_its_prepared_data(quickstart, tmp_path, capsys):
@@ -237,7 +251,7 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
     flags = train.parse_flags(TINY)
     prepared = prepare(flags.read(DataConfig), flags.read(TextConfig)).folder
     absent = "bs4 filelock huggingface_hub jaxtyping platformdirs pooch regex safetensors"
-    absent += " selectolax sentencex Stemmer tokenizers"
+    absent += " flask jinja2 matplotlib selectolax sentencex Stemmer tensorboardX tokenizers"
     code = f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))\n"
     code += "from dmn_jax.train import main; main(sys.argv[1:])"
     line = [sys.executable, "-c", code, *TINY, f"--prepared={prepared}", f"--run_dir={tmp_path}"]
@@ -257,6 +271,10 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
         (["--input_module=page_gru"], "needs --input_module=question_aware"),
         (["--keep_answer", "false"], "unexpected argument 'false'"),
         (["--experiment=ds9"], "choose .*ds1, ds2"),
+        (["--model=lstm"], "needs --tokens=words and --vectors=none"),
+        (["--end_of_passes"], "needs --gate_targets=in_order"),
+        (["--tasks=2"], "needs --dataset=babi"),
+        (["--dataset=babi", "--tasks=3-21"], "give numbers from 1 to 20"),
         (["--hopz=2"], "Did you mean: hops"),
     ],
 )

@@ -2,12 +2,17 @@
 
 python -m dmn_jax.ask --wikipedia="Edsger W. Dijkstra" "where was he born"
 python -m dmn_jax.ask --checkpoint=runs/ds3 --page=page.txt [--json] [--questions=FILE]
+python -m dmn_jax.ask --checkpoint=runs/babi_dmn "Mary went to the garden. Where is Mary?"
+
+A model of stories needs no page: type statements and questions, and a blank line for a new story.
 """
 
 import dataclasses
+import functools
 import json
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dmn_jax import display
@@ -18,6 +23,9 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
 from dmn_prep.settings import Settings, setting
 
+STORY_HINT = "Type statements, and questions that end with ?. A blank line starts a new story."
+TYPED_SENTENCE = re.compile(r"\w[^.!?।]*[.!?।]?")
+
 
 @dataclasses.dataclass(frozen=True)
 class AskFlags(Settings):
@@ -27,6 +35,7 @@ class AskFlags(Settings):
     page: str = setting("", "Plain text, Markdown, saved HTML or wikitext; - is standard input.")
     wikipedia: str = setting("", "A Wikipedia title or URL.")
     wikipedia_api: str = setting("", "Another wiki's api.php, for --wikipedia.")
+    story: str = setting("", "The page's text itself, such as a bAbI story.")
     questions: str = setting("", "A file with one question a line.")
     top_k: int = setting(1, "How many answers to show.", minimum=1, below=21)
     threshold: float = setting(
@@ -36,9 +45,10 @@ class AskFlags(Settings):
     show_text: bool = setting(False, "Print the page's extracted text, which offsets refer to.")
     json: bool = setting(False, "Print one JSON object a question.")
 
-    def check(self, has_questions: bool) -> None:
-        if bool(self.page) == bool(self.wikipedia):
-            raise InputError("give either --page=FILE or --wikipedia=TITLE")
+    def check(self, has_questions: bool, reads_stories: bool) -> None:
+        sources = sum(map(bool, (self.page, self.wikipedia, self.story)))
+        if sources > 1 or not (sources or reads_stories):
+            raise InputError("give one of --page=FILE, --wikipedia=TITLE and --story=TEXT")
         if self.threshold > 1:
             raise InputError(f"--threshold={self.threshold}: a confidence is from 0 to 1")
         if self.page == "-" and not has_questions and not self.show_text:
@@ -48,15 +58,15 @@ class AskFlags(Settings):
 def main(argv: list[str]) -> None:
     flags = cli.Flags(argv, __doc__, AskFlags, cli.Folders, arguments=True)
     options = flags.read(AskFlags)
-    questions = given_questions(flags.arguments, options.questions)
-    options.check(bool(questions))
-    find_run(options.checkpoint).read_manifest()
+    is_typed = not (options.page or options.wikipedia or options.story)
+    questions = given_questions(flags.arguments, options.questions, is_typed)
+    manifest = find_run(options.checkpoint).read_manifest()
+    options.check(bool(questions), manifest["text"]["selection"] == "latest")
 
     from dmn_prep.pages import fetch_wikipedia, load_page
 
-    if options.page:
-        text = load_page(options.page)
-    else:
+    text = load_page(options.page) if options.page else options.story
+    if options.wikipedia:
         text = fetch_wikipedia(options.wikipedia, options.wikipedia_api or None)
     if options.show_text:
         print(text, end="" if text.endswith("\n") else "\n")
@@ -70,12 +80,16 @@ def main(argv: list[str]) -> None:
     from dmn_jax.reader import Reader
 
     reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)
-    page = reader.read(text)
-    points = reader.trained.model.config.answer_module == "span"
-    show_gates = flags.given(AskFlags).get("gates", not points)
+    read = functools.lru_cache(maxsize=1)(reader.read)
+    if is_typed:
+        asked = typed_stories(questions or prompted(STORY_HINT), is_prompted=not questions)
+    else:
+        read(text)  # a page with no words is refused before any prompt
+        asked = ((text, question) for question in questions or prompted_questions())
+    show_gates = flags.given(AskFlags).get("gates", not reader.trained.model.config.points)
     threshold = None if options.threshold < 0 else options.threshold
-    for question in questions or prompted_questions():
-        answer = page.ask(question, options.top_k, threshold)
+    for page, question in asked:
+        answer = read(page).ask(question, options.top_k, threshold)
         if options.json:
             print(json.dumps(display.as_json(answer)), flush=True)
         elif len(questions) > 1:
@@ -84,30 +98,52 @@ def main(argv: list[str]) -> None:
             print(display.as_text(answer, show_gates), flush=True)
 
 
-def given_questions(arguments: list[str], file: str) -> list[str]:
-    questions = [tidy_question(text, f"question {n}") for n, text in enumerate(arguments, 1)]
+def given_questions(arguments: list[str], file: str, is_typed: bool) -> list[str]:
+    """With `is_typed` they are the lines of stories, which are kept as they are."""
+    lines = {f"question {n}": text for n, text in enumerate(arguments, 1)}
     if file:
-        lines = enumerate(read_text(Path(file)).splitlines(), 1)
-        questions += [tidy_question(text, f"{file}, line {n}") for n, text in lines if text.strip()]
-        if not questions:
+        numbered = enumerate(read_text(Path(file)).splitlines(), 1)
+        lines |= {f"{file}, line {n}": text for n, text in numbered if text.strip() or is_typed}
+        if not lines:
             raise InputError(f"{file}: holds no questions")
-    return questions
+    return [text if is_typed else tidy_question(text, place) for place, text in lines.items()]
 
 
-def prompted_questions() -> Iterator[str]:
-    """A slip at the prompt is pointed out and does not end the conversation."""
+def prompted(hint: str) -> Iterator[str]:
     if sys.stdin.isatty():
-        cli.note("Type a question; Ctrl-D ends.")
+        cli.note(f"{hint} Ctrl-D ends.")
     while True:
         if sys.stdin.isatty():
             print("> ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             return
+        yield line
+
+
+def prompted_questions() -> Iterator[str]:
+    """A slip at the prompt is pointed out and does not end the conversation."""
+    for line in filter(str.strip, prompted("Type a question.")):
         try:
-            if line.strip():
-                yield tidy_question(line, "input")
+            yield tidy_question(line, "input")
         except InputError as error:
             cli.note(f"error: {error}")
+
+
+def typed_stories(lines: Iterable[str], is_prompted: bool) -> Iterator[tuple[str, str]]:
+    """Each question, with the statements typed before it."""
+    story, has_asked = "", False
+    for line in lines:
+        story = story if line.strip() else ""
+        for sentence in map(str.strip, TYPED_SENTENCE.findall(line)):
+            if not sentence.endswith("?"):
+                story += sentence + ("." if sentence[-1].isalnum() else "") + "\n"
+            elif story:
+                has_asked = True
+                yield story, sentence
+            elif is_prompted:
+                cli.note("error: tell the story before asking about it")
+    if not has_asked and not (is_prompted and sys.stdin.isatty()):
+        raise InputError("type a story, then a question that ends with ?; or give --page=FILE")
 
 
 if __name__ == "__main__":

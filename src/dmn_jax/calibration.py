@@ -6,6 +6,8 @@ is about the question at all, and that the guess is right if it is.
 """
 
 import dataclasses
+import json
+from pathlib import Path
 
 import numpy as np
 
@@ -31,6 +33,11 @@ class Calibration:
     right: list[float] | None = None
     on_topic: list[float] | None = None
     threshold: float = 0.0
+
+    @classmethod
+    def load(cls, path: Path) -> "Calibration":
+        """A run has none until its training ends."""
+        return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
 
     def confidences(self, guess: Guess, examples: Examples, row: int) -> list[float]:
         """One for each candidate: the best one's, scaled by how much less likely the others are."""

@@ -11,6 +11,11 @@ from dmn_prep.settings import Settings, setting
 class ModelConfig(Settings):
     """Model"""
 
+    model: str = setting(
+        "dmn",
+        "The DMN, the Memory Network with a ranking loss, or one of the second paper's four.",
+        choices=("dmn", "memory_network", "simple_rnn", "lstm", "gru", "keras_memnn"),
+    )
     input_module: str = setting(
         "question_aware",
         "How facts are read: with the question in view, by the paper's one GRU, or as in DMN+.",
@@ -18,27 +23,54 @@ class ModelConfig(Settings):
     )
     memory_module: str = setting(
         "weighted_sum",
-        "How a hop sums up the facts: by softmax gates, by the paper's gated GRU, or as in DMN+.",
-        choices=("weighted_sum", "gated_gru", "attention_gru"),
+        "How hops sum up the facts: the readers', the paper's, the original DMN's or DMN+'s way.",
+        choices=("weighted_sum", "gated_gru", "weighted_gru", "attention_gru"),
     )
     answer_module: str = setting(
         "span",
-        "Point at a span of the page, or choose from the vocabulary.",
-        choices=("span", "softmax"),
+        "Point at a span of the page, choose from the vocabulary, or spell out a list.",
+        choices=("span", "softmax", "gru"),
     )
     hidden: int = setting(128, "Width of facts, question and memory.", minimum=1)
-    hops: int = setting(2, "Passes of the episodic memory over the facts.")
+    hops: int = setting(
+        2, "Passes over the facts; -1 is as many as the supporting facts need.", minimum=-1
+    )
     layers: int = setting(2, "Attention layers of the question-aware input module.")
     embedding: int = setting(50, "Width of word vectors when --vectors=none.", minimum=1)
     train_vectors: bool = setting(False, "Train the word vectors that --vectors gives.")
     tuned_words: int = setting(4000, "With frozen vectors, the first so many get a trained part.")
     max_answer: int = setting(20, "Most tokens in a span.", minimum=1)
     dropout: float = setting(0.2, "Share of units dropped in training.", below=1)
-    gate_loss: float = setting(0.5, "Weight of training the last hop on the answer's fact.")
+    word_dropout: float = setting(0.0, "The same, for the page's word vectors.", below=1)
+    time_scale: int = setting(
+        0, "Start page_gru with units that remember for up to so many tokens, to tell the time by."
+    )
+    gate_loss: float = setting(0.5, "Weight of training the gates on --gate_targets.")
+    gate_targets: str = setting(
+        "last",
+        "Train the last hop on the answer's fact, or each hop on the next supporting fact.",
+        choices=("last", "in_order"),
+    )
+    end_of_passes: bool = setting(False, "Add a fact that ends the hops once it is chosen.")
+    teacher_forcing: bool = setting(False, "In training, hops read the facts they should choose.")
+
+    @property
+    def points(self) -> bool:
+        """Whether its answers are spans of the page."""
+        return self.model == "dmn" and self.answer_module == "span"
 
     def check_against(self, text: TextConfig) -> None:
-        if self.answer_module == "softmax" and text.tokens != "words":
-            raise InputError("--answer_module=softmax needs --tokens=words")
+        if self.model != "dmn":
+            if (text.tokens, text.vectors) != ("words", "none"):
+                raise InputError(f"--model={self.model} needs --tokens=words and --vectors=none")
+            return
+        for name in ("end_of_passes", "teacher_forcing"):
+            if getattr(self, name) and not (self.gate_loss and self.gate_targets == "in_order"):
+                raise InputError(f"--{name} needs --gate_targets=in_order and a --gate_loss")
+            if getattr(self, name) and self.memory_module == "gated_gru":
+                raise InputError(f"--{name} needs softmax gates, not --memory_module=gated_gru")
+        if self.answer_module != "span" and text.tokens != "words":
+            raise InputError(f"--answer_module={self.answer_module} needs --tokens=words")
         if self.answer_module == "span" and self.input_module != "question_aware":
             raise InputError("--answer_module=span needs --input_module=question_aware")
         if self.input_module == "question_aware" and self.hidden % 2:
@@ -54,13 +86,16 @@ class TrainConfig(Settings):
     epochs: int = setting(7, "Stop after this many epochs.", minimum=1, free=True)
     max_steps: int = setting(0, "Stop after this many steps; 0 is no limit.", free=True)
     patience: int = setting(0, "Stop after this many epochs with no better validation; 0 never.")
+    target_loss: float = setting(0.0, "Stop once the validation loss is below this.")
     keep: str = setting(
         "best", "The weights to use: the best on validation, or the last.", choices=("best", "last")
     )
     seed: int = setting(0, "Seeds the weights, the order of examples and dropout.", below=2**31)
     batch_size: int = setting(64, "Examples in a step, over all devices.", minimum=1)
     optimizer: str = setting(
-        "muon", "Adam, or Muon for matrices with Adam for the rest.", choices=("muon", "adam")
+        "muon",
+        "Muon is for matrices, with Adam for the rest.",
+        choices=("muon", "adam", "rmsprop", "sgd"),
     )
     learning_rate: float = setting(3e-3, "The peak learning rate.")
     warmup_steps: int = setting(100, "Steps up to the peak; at most a tenth of the horizon.")

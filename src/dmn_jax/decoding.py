@@ -17,7 +17,7 @@ class Candidate(NamedTuple):
     start: int | None  # None for an entry of the vocabulary
     end: int | None
     probability: float
-    fact: int  # the evidence, counted among the facts that were read
+    fact: int  # the evidence, counted among the facts that were read; ABSENT if no hop chose
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,9 +55,14 @@ def decode(
     )
     if prediction.last is None:
         assert isinstance(vocabulary, WholeWords)
-        evidence = int(attention[:, -1:].sum(1).argmax())
-        pairs = zip(first.tolist(), probability.tolist(), strict=True)
-        candidates = [Candidate(vocabulary.words[n], None, None, p, evidence) for n, p in pairs]
+        if prediction.rest is None:
+            texts = [vocabulary.words[entry] for entry in first.tolist()]
+        else:
+            rest = prediction.rest[number].tolist()
+            texts = [vocabulary.spell([item, *rest]) for item in first.tolist()]
+        evidence = (picks(attention) or [ABSENT])[-1]
+        pairs = zip(texts, probability.tolist(), strict=True)
+        candidates = [Candidate(text, None, None, p, evidence) for text, p in pairs]
     else:
         source = ranges(starts, lengths)
         columns = (
@@ -70,6 +75,11 @@ def decode(
         candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
     return Guess(candidates, bounds, attention, float(prediction.loss[number]), len(page))
+
+
+def picks(attention: Float[np.ndarray, "F P"]) -> list[int]:
+    """The fact with the highest gate in each hop, up to the end of the passes."""
+    return attention.argmax(0)[attention.any(0)].tolist()
 
 
 def pool(candidates: list[Candidate]) -> list[Candidate]:

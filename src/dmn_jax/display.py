@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # A page must not be able to send the terminal commands.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\s]+")
+SHOWN_UNKNOWN = 30
 
 
 def as_json(answer: "Answer") -> dict[str, Any]:
@@ -25,6 +26,7 @@ def as_json(answer: "Answer") -> dict[str, Any]:
         "attention": answer.attention.astype(float).round(4).tolist(),
         "facts": [fact._asdict() for fact in answer.facts],
         "options": [o._asdict() | {"evidence": o.evidence.text} for o in answer.options],
+        "unknown_words": answer.unknown_words,
     }
 
 
@@ -34,10 +36,14 @@ def as_text(answer: "Answer", show_gates: bool) -> str:
         lines = [f"The page does not seem to say (confidence {best.confidence:.0%}). Nearest:"]
     else:
         lines = [_headline(best)]
-    lines.append(_evidence(best))
+    lines += _evidence(best)
     for number, option in enumerate(others, 2):
-        lines += [f"{number}. {_headline(option)}", _evidence(option)]
-    return "\n".join([*lines, "", *gate_table(answer)] if show_gates else lines)
+        lines += [f"{number}. {_headline(option)}", *_evidence(option)]
+    if unknown := answer.unknown_words:
+        more = f" and {len(unknown) - SHOWN_UNKNOWN} more" if unknown[SHOWN_UNKNOWN:] else ""
+        lines.append(f"Unknown to this model: {plain(', '.join(unknown[:SHOWN_UNKNOWN]))}{more}")
+    has_gates = show_gates and answer.attention.size
+    return "\n".join([*lines, "", *gate_table(answer)] if has_gates else lines)
 
 
 def gate_table(answer: "Answer") -> list[str]:
@@ -60,7 +66,7 @@ def _headline(option: "Option") -> str:
     return f"{plain(option.text)}  (confidence {option.confidence:.0%})"
 
 
-def _evidence(option: "Option") -> str:
+def _evidence(option: "Option") -> list[str]:
     text, offset, _ = option.evidence
     marked = plain(text)
     if option.start is not None and option.end is not None:
@@ -68,7 +74,7 @@ def _evidence(option: "Option") -> str:
         coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         opening, closing = ("\x1b[1;4m", "\x1b[0m") if coloured else ("[", "]")
         marked = before + opening + plain(option.text) + closing + after
-    return textwrap.indent(textwrap.fill(marked, _width() - 2, break_long_words=False), "  ")
+    return [f"  {line}" for line in textwrap.wrap(marked, _width() - 2, break_long_words=False)]
 
 
 def _width() -> int:

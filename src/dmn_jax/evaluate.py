@@ -59,7 +59,7 @@ def main(argv: list[str]) -> None:
     print(json.dumps(scores) if options.json else "\n".join(lines))
     if options.predictions:
         with Path(options.predictions).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(line) + "\n" for line in evaluation.predictions())
+            file.writelines(json.dumps(line) + "\n" for line in evaluation.predictions)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jax.sharding import Mesh
 
+from dmn_jax.config import TrainConfig
 from dmn_jax.devices import own_rows, place
 from dmn_jax.step import STACKED_BATCHES
 from dmn_prep.arrays import ABSENT
@@ -24,10 +25,12 @@ class Call(NamedTuple):
 
 
 class Feed:
-    def __init__(self, split: Split, batch_size: int, seed: int, mesh: Mesh) -> None:
-        self.split, self.seed, self.mesh = split, seed, mesh
-        self.batch_size = min(batch_size, len(split))
-        self.buckets = make_buckets(split.examples.size, np.arange(len(split)), batch_size)
+    def __init__(self, split: Split, config: TrainConfig, mesh: Mesh) -> None:
+        self.split, self.seed, self.mesh = split, config.seed, mesh
+        self.batch_size = min(config.batch_size, len(split))
+        # Not --epochs, which may change when a run resumes.
+        epochs, rows = max(config.decay_epochs, config.patience), np.arange(len(split))
+        self.buckets = make_buckets(split.examples.size, rows, config.batch_size, epochs)
         self.steps_an_epoch = sum(-(-len(b.rows) // self.batch_size) for b in self.buckets)
 
     def sample(self) -> Batch:

@@ -1,4 +1,4 @@
-"""What the trainer asks of a model. `model.DMN` is one; a user's own may be another."""
+"""What the trainer asks of a model. `model.BuiltIn` is one; a user's own may be another."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -22,6 +22,7 @@ class Prediction(NamedTuple):
     probability: Float[Array, "B N"]
     attention: Float[Array, "B F P"]
     loss: Float[Array, " B"]  # 0 where the batch has no target
+    rest: Int[Array, "B L"] | None = None  # for a list answer, the items that follow `first`
 
 
 class Model(Protocol):

@@ -20,8 +20,10 @@ def make_optimizer(config: TrainConfig, steps_an_epoch: int) -> optax.GradientTr
         parts.append(
             optax.contrib.muon(-1.0, consistent_rms=0.2, muon_weight_dimension_numbers=_muon_axes)
         )
-    else:
+    elif config.optimizer == "adam":
         parts.append(optax.scale_by_adam())
+    elif config.optimizer == "rmsprop":
+        parts.append(optax.scale_by_rms(0.9, 1e-7, eps_in_sqrt=False))  # as in Keras
     if config.weight_decay:
         parts.append(optax.add_decayed_weights(config.weight_decay, _is_matrix))
     return optax.chain(*parts, optax.scale_by_learning_rate(schedule(config, steps_an_epoch)))

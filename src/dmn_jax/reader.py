@@ -10,6 +10,7 @@ import numpy as np
 from dmn_jax import runtime
 from dmn_jax.decoding import decode
 from dmn_jax.trained import Trained
+from dmn_prep.arrays import ABSENT, Examples, ranges
 from dmn_prep.batches import Shape, make_batch
 from dmn_prep.corpus import Question, tidy_question
 from dmn_prep.errors import InputError
@@ -17,7 +18,8 @@ from dmn_prep.examples import make_example
 from dmn_prep.facts import Facts, make_facts
 from dmn_prep.pages import check_page
 from dmn_prep.shapes import Float
-from dmn_prep.words import split_words
+from dmn_prep.vocabulary import UNKNOWN, WholeWords
+from dmn_prep.words import question_words, split_words
 
 # Every page is read at one shape, and every question up to this length: one compilation.
 QUESTION_TOKENS = 48
@@ -29,6 +31,9 @@ class Excerpt(NamedTuple):
     text: str
     start: int
     end: int
+
+
+NONE = Excerpt("", 0, 0)
 
 
 class Option(NamedTuple):
@@ -54,6 +59,7 @@ class Answer:
     attention: Float[np.ndarray, "F P"]  # the gate on each fact, hop by hop
     facts: list[Excerpt]  # those that were read, in page order
     options: list[Option]  # the best guesses, also when it abstains
+    unknown_words: list[str]  # those of the question and the facts that the vocabulary lacks
 
 
 class Reader:
@@ -101,7 +107,7 @@ class Page:
         facts = [Excerpt(self.text[start:end], start, end) for start, end in guess.facts.tolist()]
         confidences = trained.calibration.confidences(guess, example, 0)
         options = [
-            Option(c.text, c.start, c.end, confidence, facts[c.fact])
+            Option(c.text, c.start, c.end, confidence, NONE if c.fact == ABSENT else facts[c.fact])
             for c, confidence in zip(guess.candidates[:top_k], confidences, strict=False)
         ]
         best = options[0]
@@ -119,4 +125,18 @@ class Page:
             guess.attention,
             facts,
             options,
+            self._unknown_words(asked.text, example),
         )
+
+    def _unknown_words(self, question: str, example: Examples) -> list[str]:
+        trained, tokens, facts = self._reader.trained, self._facts.tokens, example.facts[0]
+        if not isinstance(trained.model.vocabulary, WholeWords):  # pieces can spell any word
+            return []
+        asked = question_words(question, trained.text.punctuation, trained.text.verbatim)
+        words = [
+            w for w, token in zip(asked, example.question[0], strict=False) if token == UNKNOWN
+        ]
+        read = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
+        unknown = read[tokens.token[read] == UNKNOWN]
+        words += [self.text[tokens.start[token] : tokens.end[token]] for token in unknown]
+        return list({word.lower(): word for word in words}.values())

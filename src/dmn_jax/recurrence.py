@@ -45,6 +45,17 @@ def attention_cell(wx: Array, uh: Array, h: Array) -> Array:
     return jnp.tanh(wc + _sigmoid(wr + ur) * uc)
 
 
+def tanh_cell(wx: Array, uh: Array, h: Array) -> Array:
+    return jnp.tanh(wx + uh)
+
+
+def lstm_cell(wx: Array, uh: Array, state: Array) -> Array:
+    """The state is [h; c]. Columns: input, forget, candidate, output."""
+    i, f, candidate, o = jnp.split(wx + uh, 4, -1)
+    c = _sigmoid(f) * jnp.split(state, 2, -1)[1] + _sigmoid(i) * jnp.tanh(candidate)
+    return jnp.concatenate([_sigmoid(o) * jnp.tanh(c), c], -1)
+
+
 def recur_plain(
     cell: Cell, weights: Weights, inputs: Float[Array, "B T D"], gates: Array, reverse: bool = False
 ) -> Float[Array, "B T H"]:

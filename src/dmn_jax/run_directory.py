@@ -11,6 +11,7 @@ from dmn_prep.files import read_versioned, staged, write_json
 from dmn_prep.settings import Settings
 
 FORMAT = 1
+SWEEP_MANIFEST = "sweep.json"
 BUNDLED = Path(__file__).parent / "readers"
 
 
@@ -24,6 +25,8 @@ class RunDirectory:
         self.calibration = self.path / "calibration.json"
         self.metrics = self.path / "metrics.jsonl"
         self.result = self.path / "result.json"
+        self.examples = self.path / "examples.json"
+        self.events = self.path / "tensorboard"
 
     def read_manifest(self) -> dict[str, Any]:
         if not self.manifest.is_file():
@@ -33,6 +36,21 @@ class RunDirectory:
     def write_manifest(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
         settings = {name: vars(group) for name, group in groups.items()}
         write_json(self.manifest, {"format": FORMAT, **settings, **facts})
+
+    def read_result(self) -> dict[str, Any]:
+        """Empty until training has ended."""
+        return json.loads(self.result.read_text(encoding="utf-8")) if self.result.exists() else {}
+
+    def read_metrics(self) -> list[dict[str, Any]]:
+        lines = (
+            self.metrics.read_text(encoding="utf-8").splitlines() if self.metrics.exists() else []
+        )
+        return [json.loads(line) for line in lines]
+
+    def read_examples(self) -> list[dict[str, Any]]:
+        return (
+            json.loads(self.examples.read_text(encoding="utf-8")) if self.examples.exists() else []
+        )
 
     def write_metrics(self, history: list[dict[str, Any]]) -> None:
         with staged(self.metrics) as draft:
@@ -75,9 +93,13 @@ class RunDirectory:
 
 
 def find_run(checkpoint: str | Path) -> RunDirectory:
-    """A run directory, or else the bundled reader of that name."""
+    """A run directory, the best of a folder of seeds, or else the bundled reader of that name."""
     bundled = {folder.name: folder for folder in BUNDLED.glob("*/")}
     run = RunDirectory(checkpoint)
+    if (run.path / SWEEP_MANIFEST).exists():
+        from dmn_jax.sweeps.results import Results
+
+        return Results.read([run.path]).best_seed(run.path)
     if not run.manifest.exists() and str(checkpoint) in bundled:
         return RunDirectory(bundled[str(checkpoint)])
     if not run.path.exists():

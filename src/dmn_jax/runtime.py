@@ -7,6 +7,7 @@ from functools import cache
 import jax
 
 from dmn_jax.config import DeviceConfig
+from dmn_jax.cores import usable_cores
 from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir
 
@@ -64,9 +65,11 @@ def compiler_options(one_example: bool = False) -> dict[str, str | int]:
     """For the outermost `jax.jit` of a batch that is split over all devices, or of one example."""
     if jax.default_backend() != "cpu":
         return {}
-    options = dict(_CPU_OPTIONS)
-    if one_example or jax.local_device_count() >= _cores():
+    options, cores = dict(_CPU_OPTIONS), len(usable_cores())
+    if one_example or jax.local_device_count() >= cores:
         options |= _ONE_THREAD_OPTIONS
+    if cores == 1:  # dividing a program to compile it in parallel would only add work
+        options["xla_cpu_parallel_codegen_split_count"] = 1
     chosen = os.environ.get("XLA_FLAGS", "")
     return {k: v for k, v in options.items() if k not in chosen and _is_known(k, v)}
 
@@ -80,19 +83,13 @@ def _is_known(option: str, value: str | int) -> bool:
     return True
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def use_a_device_per_core() -> None:
     """A recurrent step is too small to share among threads, so cores share the batch instead."""
     flags = os.environ.get("XLA_FLAGS", "")
     if jax.config.values["jax_num_cpu_devices"] > 0 or "host_platform_device_count" in flags:
         return
     # A power of two divides the usual batch sizes.
-    devices = min(2 ** (_cores().bit_length() - 1), MAX_CPU_DEVICES)
+    devices = min(2 ** (len(usable_cores()).bit_length() - 1), MAX_CPU_DEVICES)
     # Once the back end has started, its devices are fixed.
     with suppress(RuntimeError):
         jax.config.update("jax_num_cpu_devices", devices)

@@ -50,5 +50,15 @@ def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) 
     return percent(matches) if matches else None
 
 
+def has_loss(loss: float, is_right: bool) -> bool:
+    """A loss of 0 means that the model could not have given the answer, unless it did."""
+    return loss > 0 or is_right
+
+
+def merit(metrics: dict[str, float]) -> tuple[float, float]:
+    """Orders epochs, seeds and trials, by validation alone."""
+    return metrics["valid_exact_match"], -metrics["valid_loss"]
+
+
 def percent(values: Sequence[float]) -> float:
     return round(100 * sum(map(float, values)) / len(values), 2)

@@ -26,19 +26,18 @@ class State(NamedTuple):
     totals: Float[Array, "3"]  # the epoch's loss, right answers and examples so far
 
 
-# Takes the state, the frozen variables, a stack of batches and how many of them to use.
+# Takes the state, the frozen variables, a stack of batches, how many of them to use, and the seed,
+# which is an argument so that all seeds share one compiled program.
 # Returns the new state, and its totals again in a form that outlives the next call.
-Steps = Callable[[State, Variables, Batch, int], tuple[State, Array]]
+Steps = Callable[[State, Variables, Batch, int, int], tuple[State, Array]]
 
 
 def initial_state(params: Any, optimizer: optax.GradientTransformation) -> State:
     return State(params, jax.jit(optimizer.init)(params), jnp.int32(0), jnp.zeros(3, jnp.float32))
 
 
-def make_steps(
-    model: Model, optimizer: optax.GradientTransformation, mesh: Mesh, seed: int
-) -> Steps:
-    def step(state: State, frozen: Variables, batch: Batch) -> State:
+def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh) -> Steps:
+    def step(state: State, frozen: Variables, batch: Batch, seed: Array) -> State:
         key = jax.random.fold_in(jax.random.key(seed), state.step)
         real = batch.example != ABSENT
         examples = lax.psum(real.sum(), AXIS)
@@ -53,14 +52,16 @@ def make_steps(
         params = optax.apply_updates(state.params, updates)
         return State(params, optimizer_state, state.step + 1, state.totals + totals)
 
-    def steps(state: State, frozen: Variables, batches: Batch, count: Array) -> tuple[State, Array]:
+    def steps(
+        state: State, frozen: Variables, batches: Batch, count: Array, seed: Array
+    ) -> tuple[State, Array]:
         def numbered(number: Any, state: State) -> State:
-            return step(state, frozen, jax.tree.map(lambda array: array[number], batches))
+            return step(state, frozen, jax.tree.map(lambda array: array[number], batches), seed)
 
         single = len(batches.example) == 1
         state = numbered(0, state) if single else lax.fori_loop(0, count, numbered, state)
         return state, state.totals + 0
 
-    specs = (WHOLE, WHOLE, STACKED_BATCHES, WHOLE)
+    specs = (WHOLE, WHOLE, STACKED_BATCHES, WHOLE, WHOLE)
     sharded = jax.shard_map(steps, mesh=mesh, in_specs=specs, out_specs=WHOLE, check_vma=False)
     return jax.jit(sharded, donate_argnums=0, compiler_options=runtime.compiler_options())

@@ -1,7 +1,6 @@
 """A trained model with all that answering needs, from a run directory or a bundled reader."""
 
 import dataclasses
-import json
 import zipfile
 import zlib
 from pathlib import Path
@@ -13,17 +12,18 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from dmn_jax.calibration import Calibration
 from dmn_jax.config import ModelConfig
 from dmn_jax.interface import Variables
-from dmn_jax.model import DMN
+from dmn_jax.model import BuiltIn
 from dmn_jax.run_directory import RunDirectory, find_run
 from dmn_prep.config import FILE_SETTINGS, TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.files import digest, staged, write_json
+from dmn_prep.prepared import Sizes
 from dmn_prep.vocabulary import load_vocabulary, save_vocabulary
 
 
 @dataclasses.dataclass(frozen=True)
 class Trained:
-    model: DMN
+    model: BuiltIn
     params: Any
     text: TextConfig
     calibration: Calibration
@@ -42,11 +42,9 @@ class Trained:
         params = _read_params(run)
         vocabulary = load_vocabulary(run.path, pretrained_dir)
         config = ModelConfig.from_json(manifest["model"])
-        calibration = Calibration()
-        if run.calibration.exists():
-            calibration = Calibration(**json.loads(run.calibration.read_text(encoding="utf-8")))
         text = TextConfig.from_json(manifest["text"])
-        return cls(DMN(config, vocabulary), params, text, calibration, manifest)
+        model = BuiltIn(config, vocabulary, Sizes(*manifest.get("sizes", ())))
+        return cls(model, params, text, Calibration.load(run.calibration), manifest)
 
     def fingerprint(self) -> str:
         """Identifies the weights, wherever they were loaded from."""

@@ -14,17 +14,18 @@ from tqdm import tqdm
 from dmn_jax.checkpoints import Checkpoints
 from dmn_jax.config import TrainConfig
 from dmn_jax.devices import batch_mesh, place, sum_over_processes, to_host
+from dmn_jax.events import Events
 from dmn_jax.feed import Feed
 from dmn_jax.interface import Model, Variables
 from dmn_jax.optimizers import make_optimizer
 from dmn_jax.predictor import Predictor
 from dmn_jax.run_directory import RunDirectory
-from dmn_jax.scoring import exact_match, f1
+from dmn_jax.scoring import exact_match, f1, has_loss, merit
 from dmn_jax.step import State, initial_state, make_steps
 from dmn_jax.stopping import Alarm, Interrupted
 from dmn_prep.cli import note
 from dmn_prep.errors import InputError
-from dmn_prep.prepared import Prepared
+from dmn_prep.prepared import Prepared, Split
 
 CALLS_IN_FLIGHT = 2
 
@@ -49,12 +50,13 @@ class Trainer:
         start_from: Any = None,
     ) -> None:
         """`start_from` gives trained parameters to begin with, in place of random ones."""
-        self.config, self.run, self.valid = config, run, data.split("valid")
+        self.config, self.run = config, run
+        self.valid = data.split("valid") if data.has("valid") else None
         self.mesh = batch_mesh(jax.devices())
-        self.feed = Feed(data.split("train"), config.batch_size, config.seed, self.mesh)
+        self.feed = Feed(data.split("train"), config, self.mesh)
         self.predictor = Predictor(model, data.vocabulary)
         optimizer = make_optimizer(config, self.feed.steps_an_epoch)
-        self.steps = make_steps(model, optimizer, self.mesh, config.seed)
+        self.steps = make_steps(model, optimizer, self.mesh)
         self.frozen = dict(model.init(jax.random.key(config.seed), self.feed.sample()))
         params = self.frozen.pop("params")
         self.is_fine_tuning = start_from is not None
@@ -69,6 +71,7 @@ class Trainer:
         with (
             contextlib.closing(Checkpoints(self.run.best)) as self.best,
             contextlib.closing(Checkpoints(self.run.latest)) as self.latest,
+            contextlib.closing(Events(self.run.events)) as self.events,
             self.alarm.listening(),
         ):
             self._resume()
@@ -93,6 +96,8 @@ class Trainer:
         last = min(config.epochs * epoch, config.max_steps or math.inf)
         if config.patience and best:
             last = min(last, (best["epoch"] + config.patience) * epoch)
+        if best and best.get("valid_loss", math.inf) < config.target_loss:
+            last = min(last, best["epoch"] * epoch)
         return int(last)
 
     def _train_epoch(self) -> None:
@@ -104,7 +109,9 @@ class Trainer:
         hidden = None if self.is_leader else True
         with tqdm(None, f"Epoch {epoch}", length, False, initial=done, disable=hidden) as bar:
             for batches, steps in self.feed.calls(progress.step, end):
-                self.state, totals = self.steps(self.state, self.placed_frozen, batches, steps)
+                self.state, totals = self.steps(
+                    self.state, self.placed_frozen, batches, steps, self.config.seed
+                )
                 progress.step += steps
                 # Waiting on an earlier call bounds the queue, and never leaves a device idle.
                 in_flight.append(totals)
@@ -127,6 +134,7 @@ class Trainer:
             self.state = self.state._replace(totals=place(np.zeros(3, np.float32), self.mesh))
         if self.is_leader:
             self.run.write_metrics(progress.history)
+            self.events.add(line)
         self._say("  ".join(f"{name} {round(value, 4)}" for name, value in line.items()))
 
     def _averages(self, totals: jax.Array) -> dict[str, float]:
@@ -139,19 +147,25 @@ class Trainer:
     def _validate(self, line: dict[str, Any]) -> None:
         """Adds the validation metrics to `line`, and keeps the parameters if they are the best."""
         params = to_host(self.state.params)
-        rows = np.arange(jax.process_index(), len(self.valid), jax.process_count())
-        guesses = self.predictor.guesses({"params": params, **self.frozen}, self.valid, rows)
-        sums = np.zeros(4)
-        for row, guess in zip(rows, guesses, strict=True):
-            text, answers = guess.best.text, self.valid.question(row).answers
-            sums += (exact_match(text, answers), f1(text, answers), guess.loss, guess.loss > 0)
-        matches, overlap, loss, with_target = sum_over_processes(sums.tolist())
-        line["valid_loss"] = loss / max(with_target, 1)
-        line["valid_exact_match"] = 100 * matches / len(self.valid)
-        line["valid_f1"] = 100 * overlap / len(self.valid)
+        if self.valid is not None:
+            line |= self._scores({"params": params, **self.frozen}, self.valid)
         best = self.progress.best
-        if best is None or self.config.keep == "last" or _merit(line) > _merit(best):
+        if best is None or self.config.keep == "last" or merit(line) > merit(best):
             self.progress.best, self.unsaved_best = line, params
+
+    def _scores(self, variables: Variables, valid: Split) -> dict[str, float]:
+        rows = np.arange(jax.process_index(), len(valid), jax.process_count())
+        sums = np.zeros(4)
+        for row, guess in zip(rows, self.predictor.guesses(variables, valid, rows), strict=True):
+            text, answers = guess.best.text, valid.question(row).answers
+            is_right = exact_match(text, answers)
+            sums += (is_right, f1(text, answers), guess.loss, has_loss(guess.loss, is_right))
+        matches, overlap, loss, with_target = sum_over_processes(sums.tolist())
+        return {
+            "valid_loss": loss / max(with_target, 1),
+            "valid_exact_match": 100 * matches / len(valid),
+            "valid_f1": 100 * overlap / len(valid),
+        }
 
     def _checkpoint_if_due(self) -> None:
         if self.alarm.rings():
@@ -169,8 +183,8 @@ class Trainer:
             raise self._diverged()
         progress.seconds = time.monotonic() - self.started
         if self.is_leader:  # these spoke of an earlier end
-            self.run.result.unlink(missing_ok=True)
-            self.run.calibration.unlink(missing_ok=True)
+            for path in (self.run.result, self.run.calibration, self.run.examples):
+                path.unlink(missing_ok=True)
         if self.unsaved_best is not None and progress.best:
             self.best.save(progress.best["step"], self.unsaved_best, progress.best)
             self.best.wait()  # the latest step must never speak of a best that is not there
@@ -186,7 +200,3 @@ class Trainer:
     def _say(self, message: str) -> None:
         if self.is_leader:
             note(message)
-
-
-def _merit(line: dict[str, Any]) -> tuple[float, float]:
-    return line["valid_exact_match"], -line["valid_loss"]

@@ -1,5 +1,5 @@
-"""The Dynamic Memory Network: input, question, episodic memory and answer modules."""
+"""The Dynamic Memory Network with its four modules, and the models that it is compared with."""
 
-from dmn_jax.model.dmn import DMN
+from dmn_jax.model.built_in import BuiltIn
 
-__all__ = ["DMN"]
+__all__ = ["BuiltIn"]

@@ -1,47 +1,54 @@
 """The answer module (section 5.4): a score for every answer that the model could give."""
 
-from typing import NamedTuple
-
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
+from dmn_jax.model.choices import Choices, Spelling
 from dmn_jax.model.input import Facts
-from dmn_jax.model.layers import EXCLUDED, Dropout, masked, pick, zeros
+from dmn_jax.model.layers import EXCLUDED, CellWeights, Dropout, gru_step, masked, pick, zeros
 from dmn_jax.model.memory import Memory
 from dmn_prep.arrays import ABSENT, Form
 from dmn_prep.batches import Batch
-from dmn_prep.shapes import Float, Int
+from dmn_prep.shapes import Float
+from dmn_prep.vocabulary import WholeWords
 
 SPAN_RANK = 16
-
-
-class Choices(NamedTuple):
-    """One softmax over all possible answers, and which of them is right."""
-
-    logits: Float[Array, "B N"]
-    target: Int[Array, " B"]
-    span_lengths: int = 0  # for spans: choice t·span_lengths + n runs from token t to t + n
-
-    def unpack(self, choice: Int[Array, "B K"]) -> tuple[Array, Array | None]:
-        """As `Prediction.first` and `Prediction.last`."""
-        if not self.span_lengths:
-            return choice, None
-        first, length = jnp.divmod(choice, self.span_lengths)
-        return first, first + length
 
 
 class SoftmaxAnswer(nn.Module):
     """The paper's: y = softmax(W⁽ᵃ⁾ [q, m]) over the vocabulary (equations 11 and 12)."""
 
-    words: int
+    vocabulary: WholeWords
 
     @nn.compact
     def __call__(
         self, q: Float[Array, "B H"], memory: Memory, facts: Facts, batch: Batch, drop: Dropout
     ) -> Choices:
-        joined = drop(jnp.concatenate([q, memory.vector], -1))
-        return Choices(nn.Dense(self.words, use_bias=False, name="output")(joined), batch.answer)
+        output = nn.Dense(len(self.vocabulary.words), use_bias=False, name="output")
+        return Choices(output(drop(jnp.concatenate([q, memory.vector], -1))), batch.answer)
+
+
+class GRUAnswer(nn.Module):
+    """The original DMN's: an item a step, by a ← GRU([y, q], a) and y = softmax(W a) from a = m."""
+
+    vocabulary: WholeWords
+
+    @nn.compact
+    def __call__(
+        self, q: Float[Array, "B H"], memory: Memory, facts: Facts, batch: Batch, drop: Dropout
+    ) -> Spelling:
+        items, spellings = len(self.vocabulary.list_items), jnp.asarray(self.vocabulary.spellings)
+        weights = CellWeights(q.shape[-1], name="decoder")(items + q.shape[-1])
+        output = nn.Dense(items, use_bias=False, name="output")
+        a, y, logits = drop(memory.vector), jnp.zeros((len(q), items), q.dtype), []
+        for _ in range(spellings.shape[1]):
+            a = gru_step(weights, jnp.concatenate([y, q], -1), a)
+            logits.append(output(a))
+            y = jax.nn.softmax(logits[-1])
+        target = jnp.where(batch.answer[:, None] == ABSENT, ABSENT, spellings[batch.answer])
+        return Spelling(jnp.stack(logits, 1), target)
 
 
 class SpanAnswer(nn.Module):

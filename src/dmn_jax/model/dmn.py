@@ -1,131 +1,73 @@
-"""The four modules joined into one network, with its loss and its predictions."""
-
-import dataclasses
-from typing import Any
+"""The four modules joined into one network."""
 
 import flax.linen as nn
-import jax
-import jax.numpy as jnp
 from jax import Array
 
 from dmn_jax.config import ModelConfig
-from dmn_jax.interface import Loss, Prediction, Variables
-from dmn_jax.model.answer import Choices, SoftmaxAnswer, SpanAnswer
+from dmn_jax.model.answer import GRUAnswer, SoftmaxAnswer, SpanAnswer
+from dmn_jax.model.choices import Output
 from dmn_jax.model.embedding import FrozenVectors, TrainedVectors
 from dmn_jax.model.input import Fusion, PageGRU
-from dmn_jax.model.layers import BiGRU, Dropout, cross_entropy, pick
-from dmn_jax.model.memory import GatedMemory, Memory, SoftmaxMemory
+from dmn_jax.model.layers import BiGRU, Dropout
+from dmn_jax.model.memory import GatedMemory, SoftmaxMemory, WeightedGRUMemory
 from dmn_jax.model.question import GRUQuestion, SharedQuestion
 from dmn_jax.model.question_aware import QuestionAware
-from dmn_prep.arrays import ABSENT
+from dmn_jax.model.supervision import gate_loss, gate_targets
 from dmn_prep.batches import Batch
 from dmn_prep.vocabulary import Vocabulary, WholeWords
 
-CANDIDATES = 20
 
-
-class Network(nn.Module):
+class DMN(nn.Module):
     config: ModelConfig
-    table: tuple[int, int] | None  # the shape of trained word vectors; None if they are frozen
-    words: int
+    vocabulary: Vocabulary
+    has_frozen_vectors: bool
 
     @nn.compact
-    def __call__(self, batch: Batch, key: Array | None = None) -> tuple[Choices, Memory]:
-        """Dropout applies only if there is a `key`."""
+    def __call__(self, batch: Batch, key: Array | None = None) -> Output:
         config, drop = self.config, Dropout(self.config.dropout, key, batch.example)
-        embed = (
-            TrainedVectors(*self.table, name="embed")
-            if self.table
-            else FrozenVectors(config, name="embed")
-        )
+        embed = self._word_vectors()
         read_question, read_facts = self._question_and_input_modules()
         question = read_question(embed(batch.question), batch, drop)
-        facts = read_facts(embed(batch.tokens), batch, question, drop)
-        memory = self._memory_module()(facts, question.vector)
-        return self._answer_module()(question.vector, memory, facts, batch, drop), memory
+        words = drop(embed(batch.tokens), rate=config.word_dropout)
+        facts = read_facts(words, batch, question, drop)
+        targets = gate_targets(batch, config)
+        forced = targets if config.teacher_forcing and key is not None else None
+        memory = self._memory_module()(facts, question.vector, forced)
+        answers = self._answer_module()(question.vector, memory, facts, batch, drop)
+        loss = answers.loss()
+        if config.gate_loss:
+            loss += config.gate_loss * gate_loss(memory.scores, targets)
+        return Output(answers, memory.gates.transpose(1, 2, 0), loss)
+
+    @nn.nowrap
+    def _word_vectors(self) -> nn.Module:
+        if self.has_frozen_vectors:
+            return FrozenVectors(self.config, name="embed")
+        assert isinstance(self.vocabulary, WholeWords)
+        width = self.vocabulary.width or self.config.embedding
+        return TrainedVectors(self.vocabulary.readable, width, name="embed")
 
     @nn.nowrap
     def _question_and_input_modules(self) -> tuple[nn.Module, nn.Module]:
         config = self.config
         if config.input_module == "question_aware":
             encoder = BiGRU(config.hidden, name="encoder")
-            question = SharedQuestion(encoder, name="question")
-            return question, QuestionAware(config, encoder, name="input")
-        kind = PageGRU if config.input_module == "page_gru" else Fusion
-        return GRUQuestion(config.hidden, name="question"), kind(config.hidden, name="input")
+            shared = SharedQuestion(encoder, name="question")
+            return shared, QuestionAware(config, encoder, name="input")
+        question = GRUQuestion(config.hidden, name="question")
+        if config.input_module == "page_gru":
+            return question, PageGRU(config.hidden, config.time_scale, name="input")
+        return question, Fusion(config.hidden, name="input")
 
     @nn.nowrap
     def _memory_module(self) -> nn.Module:
-        if self.config.memory_module == "gated_gru":
-            return GatedMemory(self.config.hops, name="memory")
-        recurrent = self.config.memory_module == "attention_gru"
-        return SoftmaxMemory(self.config.hops, recurrent, name="memory")
+        kinds = {"gated_gru": GatedMemory, "weighted_gru": WeightedGRUMemory}
+        return kinds.get(self.config.memory_module, SoftmaxMemory)(self.config, name="memory")
 
     @nn.nowrap
     def _answer_module(self) -> nn.Module:
         if self.config.answer_module == "span":
             return SpanAnswer(self.config.max_answer, name="answer")
-        return SoftmaxAnswer(self.words, name="answer")
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class DMN:
-    """The network as the trainer sees it: an `interface.Model`."""
-
-    config: ModelConfig
-    vocabulary: Vocabulary
-
-    @property
-    def is_frozen(self) -> bool:
-        """Whether the word vectors are a pretrained part, kept out of checkpoints."""
-        return self.vocabulary.vectors is not None and not self.config.train_vectors
-
-    @property
-    def stores_vectors(self) -> bool:
-        """Frozen vectors that are not on the hub have to travel with the run."""
-        return self.is_frozen and isinstance(self.vocabulary, WholeWords)
-
-    @property
-    def network(self) -> Network:
-        if not isinstance(self.vocabulary, WholeWords):
-            return Network(self.config, None, 0)
-        width = self.vocabulary.width or self.config.embedding
-        table = None if self.is_frozen else (self.vocabulary.readable, width)
-        return Network(self.config, table, len(self.vocabulary.words))
-
-    def frozen(self) -> Variables:
-        return {"frozen": {"embed": {"table": self.vocabulary.vectors}}} if self.is_frozen else {}
-
-    def init(self, key: Array, batch: Batch) -> Variables:
-        def create(frozen: Variables, key: Array, batch: Batch) -> Any:
-            return self.network.apply(frozen, batch, rngs={"params": key}, mutable="params")[1]
-
-        # This runs once, so optimising it would take longer than it saves.
-        quick = {"xla_backend_optimization_level": 0}
-        variables = jax.jit(create, compiler_options=quick)(self.frozen(), key, batch)
-        if self.vocabulary.vectors is not None and not self.is_frozen:
-            variables["params"]["embed"]["table"] = jnp.array(self.vocabulary.vectors, jnp.float32)
-        return variables | self.frozen()
-
-    def loss(self, variables: Variables, batch: Batch, key: Array | None) -> Loss:
-        choices, memory = self._apply(variables, batch, key)
-        value = cross_entropy(choices.logits, choices.target)
-        if self.config.gate_loss and self.config.hops:
-            # Of several supporting facts, the latest in the page.
-            support = batch.support.max(1)
-            value += self.config.gate_loss * cross_entropy(memory.scores[-1], support)
-        is_best = pick(choices.logits, choices.target) == choices.logits.max(1)
-        return Loss(value, is_best & (choices.target != ABSENT))
-
-    def predict(self, variables: Variables, batch: Batch) -> Prediction:
-        choices, memory = self._apply(variables, batch, None)
-        count = min(CANDIDATES, choices.logits.shape[1])
-        probability, choice = jax.lax.top_k(jax.nn.softmax(choices.logits), count)
-        first, last = choices.unpack(choice)
-        loss = cross_entropy(choices.logits, choices.target)
-        return Prediction(first, last, probability, memory.gates.transpose(1, 2, 0), loss)
-
-    def _apply(
-        self, variables: Variables, batch: Batch, key: Array | None
-    ) -> tuple[Choices, Memory]:
-        return self.network.apply(variables, batch, key)  # type: ignore[return-value]
+        assert isinstance(self.vocabulary, WholeWords)
+        kind = GRUAnswer if self.config.answer_module == "gru" else SoftmaxAnswer
+        return kind(self.vocabulary, name="answer")

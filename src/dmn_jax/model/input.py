@@ -24,12 +24,14 @@ class PageGRU(nn.Module):
     """The paper's: one GRU over the whole page, read at the end of each sentence."""
 
     hidden: int
+    time_scale: int = 0
 
     @nn.compact
     def __call__(
         self, vectors: Float[Array, "B T D"], batch: Batch, question: Question, drop: Dropout
     ) -> Facts:
-        states = GRU(self.hidden, name="gru")(vectors, batch.token_fact != ABSENT)
+        gru = GRU(self.hidden, time_scale=self.time_scale, name="gru")
+        states = gru(vectors, batch.token_fact != ABSENT)
         ends = jnp.maximum(batch.fact_start + batch.fact_length - 1, 0)
         return Facts(drop(jax.vmap(lambda h, t: h[t])(states, ends)), batch.fact_length > 0)
 

@@ -1,5 +1,7 @@
 """Pieces that several modules use: recurrent layers, dropout and masked softmax."""
 
+import math
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -28,9 +30,19 @@ def cross_entropy(logits: Float[Array, "B N"], target: Int[Array, " B"]) -> Floa
     return jnp.where(target >= 0, jax.nn.logsumexp(logits, 1) - pick(logits, target), 0)
 
 
+def gru_step(weights: Weights, x: Float[Array, "B D"], h: Float[Array, "B H"]) -> Array:
+    return gru_cell(x @ weights.input + weights.bias[None], h @ weights.hidden, h)
+
+
+def example_keys(key: Array, example: Int[Array, " B"]) -> Array:
+    """A key for each example, so that the way a batch is sharded changes nothing."""
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, example)
+
+
 class CellWeights(nn.Module):
     hidden: int
     gates: int = 3
+    time_scale: int = 0
 
     @nn.compact
     def __call__(self, width: int) -> Weights:
@@ -38,8 +50,14 @@ class CellWeights(nn.Module):
         return Weights(
             self.param("input", matrix, (width, columns)),
             self.param("hidden", matrix, (self.hidden, columns)),
-            self.param("bias", zeros, (columns,)),
+            self.param("bias", self._bias, (columns,)),
         )
+
+    @nn.nowrap
+    def _bias(self, key: Array, shape: tuple[int, ...]) -> Array:
+        """An update gate with a bias of log n forgets over n steps. Half the units get one."""
+        slowness = jnp.maximum(jnp.linspace(-1, 1, self.hidden), 0)
+        return jnp.zeros(shape).at[: self.hidden].set(slowness * math.log(self.time_scale or 1))
 
 
 class GRU(nn.Module):
@@ -47,12 +65,15 @@ class GRU(nn.Module):
 
     hidden: int
     reverse: bool = False
+    time_scale: int = 0
 
     @nn.compact
     def __call__(
         self, inputs: Float[Array, "B N D"], mask: Bool[Array, "B N"]
     ) -> Float[Array, "B N H"]:
-        weights = CellWeights(self.hidden, name="cell")(inputs.shape[-1])
+        weights = CellWeights(self.hidden, time_scale=self.time_scale, name="cell")(
+            inputs.shape[-1]
+        )
         return recur(gru_cell, weights, inputs, mask, self.reverse)
 
 
@@ -73,20 +94,18 @@ class BiGRU(nn.Module):
 
 
 class Dropout:
-    """Draws from a key for each example, so the way a batch is sharded changes nothing."""
+    """Does nothing without a key."""
 
     def __init__(self, rate: float, key: Array | None, example: Int[Array, " B"]) -> None:
         self.rate, self.key, self.example, self.calls = rate, key, example, 0
 
-    def __call__(self, x: Array, along_sequence: bool = False) -> Array:
+    def __call__(self, x: Array, along_sequence: bool = False, rate: float | None = None) -> Array:
         """With `along_sequence`, one draw serves every position: far fewer random numbers."""
-        if self.key is None or not self.rate:
+        rate = self.rate if rate is None else rate
+        if self.key is None or not rate:
             return x
         self.calls += 1
-        key = jax.random.fold_in(self.key, self.calls)
+        keys = example_keys(jax.random.fold_in(self.key, self.calls), self.example)
         shape = (1, x.shape[-1]) if along_sequence else x.shape[1:]
-
-        def draw(example: Array) -> Array:
-            return jax.random.bernoulli(jax.random.fold_in(key, example), 1 - self.rate, shape)
-
-        return x * (jax.vmap(draw)(self.example).astype(x.dtype) / (1 - self.rate))
+        kept = jax.vmap(lambda key: jax.random.bernoulli(key, 1 - rate, shape))(keys)
+        return x * (kept.astype(x.dtype) / (1 - rate))

@@ -1,0 +1,112 @@
+"""One training run as its flags describe it. Reading one is quick: only running it loads JAX."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from dmn_jax.config import FINE_TUNING, DeviceConfig, ModelConfig, TrainConfig
+from dmn_jax.run_directory import RunDirectory, find_run
+from dmn_prep import cli
+from dmn_prep.config import DataConfig, TextConfig
+from dmn_prep.errors import InputError
+from dmn_prep.prepared import Prepared
+from dmn_prep.settings import Settings, setting
+
+EXPERIMENTS = Path(__file__).parent / "experiments"
+
+
+@dataclasses.dataclass(frozen=True)
+class RunFlags(Settings):
+    """Run"""
+
+    experiment: str = setting("", "A bundled flag file, such as ds2; other flags override it.")
+    run_dir: str = setting("", "Where the run is kept. Default: runs/ and the flag file's name.")
+    prepared: str = setting("", "Train on this folder of prepared data, and read nothing else.")
+    init_from: str = setting("", "Fine-tune this run directory or bundled reader.")
+
+
+SETTINGS = (DataConfig, TextConfig, ModelConfig, TrainConfig)
+GROUPS = (RunFlags, *SETTINGS, DeviceConfig, cli.Folders)
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    groups: dict[str, Any]  # the SETTINGS, under the names that run.json gives them
+    options: RunFlags
+    devices: DeviceConfig
+    folders: cli.Folders
+
+    @classmethod
+    def read(cls, flags: cli.Flags) -> "Job":
+        """The settings are the flags, over those of the prepared data or the model to fine-tune."""
+        options = flags.read(RunFlags)
+        data = Prepared(options.prepared) if options.prepared else None
+        text, model, training = TextConfig(), ModelConfig(), TrainConfig()
+        if options.init_from:
+            base = find_run(options.init_from).read_manifest()
+            text, model = TextConfig.from_json(base["text"]), ModelConfig.from_json(base["model"])
+            training = FINE_TUNING
+        groups: dict[str, Any] = {
+            "data": flags.read(
+                DataConfig, data.data_config if data else None
+            ).with_absolute_paths(),
+            "text": flags.read(TextConfig, data.text_config if data else text),
+            "model": flags.read(ModelConfig, model),
+            "training": flags.read(TrainConfig, training),
+        }
+        groups["model"].check_against(groups["text"])
+        if data:
+            _check_prepared(data, groups["data"].fixed() | groups["text"].fixed())
+        return cls(groups, options, flags.read(DeviceConfig), flags.read(cli.Folders))
+
+    def run(self, directory: RunDirectory) -> dict[str, Any]:
+        directory.check_resumable(self.groups, {})
+
+        from dmn_jax import runtime
+
+        runtime.start(self.devices)
+
+        from dmn_jax.experiment import run_experiment
+        from dmn_jax.trained import Trained
+
+        groups, options, pretrained_dir = self.groups, self.options, self.folders.pretrained_dir
+        base = Trained.load(options.init_from, pretrained_dir) if options.init_from else None
+        if options.prepared:
+            data = Prepared(options.prepared, pretrained_dir)
+        else:
+            from dmn_prep.prepare import prepare
+
+            vocabulary = base.model.vocabulary if base else None
+            data_dir = self.folders.data_dir
+            data = prepare(groups["data"], groups["text"], data_dir, pretrained_dir, vocabulary)
+        cli.note(data.describe())
+        return run_experiment(groups["model"], data, groups["training"], directory.path, base)
+
+
+def parse_flags(argv: list[str], usage: str | None = None, *own: type[Settings]) -> cli.Flags:
+    """A job's flags, and the command's `own`."""
+    flags = cli.Flags(argv, usage, *own, *GROUPS)
+    if name := flags.read(RunFlags).experiment:
+        return cli.Flags([f"--flagfile={experiment_file(name)}", *argv], usage, *own, *GROUPS)
+    return flags
+
+
+def experiment_file(name: str) -> Path:
+    files = {path.stem: path for path in sorted(EXPERIMENTS.glob("*.flags"))}
+    if name not in files:
+        raise InputError(f"--experiment={name}: choose {', '.join(files)}")
+    return files[name]
+
+
+def run_path(flags: cli.Flags, *suffixes: str) -> Path:
+    if given := flags.read(RunFlags).run_dir:
+        return Path(given).expanduser()
+    data = Job.read(flags).groups["data"]
+    stem = Path(flags.flagfile or data.data or data.dataset).stem
+    return Path("runs") / "-".join([stem, *suffixes])
+
+
+def _check_prepared(data: Prepared, asked: dict[str, Any]) -> None:
+    for name, value in (data.data_config.fixed() | data.text_config.fixed()).items():
+        if asked[name] != value:
+            raise InputError(f"{data.folder}: prepared with --{name}={value}, not {asked[name]}")

@@ -1,0 +1,77 @@
+"""The package's own networks, as the trainer sees them."""
+
+import dataclasses
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from dmn_jax.config import ModelConfig
+from dmn_jax.interface import Loss, Prediction, Variables
+from dmn_jax.model.choices import Output
+from dmn_jax.model.dmn import DMN
+from dmn_jax.model.keras_models import KerasMemNN, KerasRNN
+from dmn_jax.model.memory_network import MemoryNetwork
+from dmn_prep.batches import Batch
+from dmn_prep.prepared import Sizes
+from dmn_prep.vocabulary import Vocabulary, WholeWords
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class BuiltIn:
+    """An `interface.Model` for the network that `config.model` names."""
+
+    config: ModelConfig
+    vocabulary: Vocabulary
+    sizes: Sizes = dataclasses.field(default_factory=Sizes)
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the word vectors are a pretrained part, kept out of checkpoints."""
+        return self.vocabulary.vectors is not None and not self.config.train_vectors
+
+    @property
+    def stores_vectors(self) -> bool:
+        """Frozen vectors that are not on the hub have to travel with the run."""
+        return self.is_frozen and isinstance(self.vocabulary, WholeWords)
+
+    @property
+    def network(self) -> nn.Module:
+        config = self.config
+        if config.hops < 0:
+            config = dataclasses.replace(config, hops=self.sizes.support + config.end_of_passes)
+        if config.model == "dmn":
+            return DMN(config, self.vocabulary, self.is_frozen)
+        assert isinstance(self.vocabulary, WholeWords)
+        if config.model == "memory_network":
+            return MemoryNetwork(config, len(self.vocabulary.words))
+        kind = KerasMemNN if config.model == "keras_memnn" else KerasRNN
+        return kind(config, len(self.vocabulary.words), self.sizes)
+
+    def frozen(self) -> Variables:
+        return {"frozen": {"embed": {"table": self.vocabulary.vectors}}} if self.is_frozen else {}
+
+    def init(self, key: Array, batch: Batch) -> Variables:
+        def create(frozen: Variables, key: Array, batch: Batch) -> Any:
+            return self.network.apply(frozen, batch, rngs={"params": key}, mutable="params")[1]
+
+        # This runs once, so optimising it would take longer than it saves.
+        quick = {"xla_backend_optimization_level": 0}
+        variables = jax.jit(create, compiler_options=quick)(self.frozen(), key, batch)
+        if self.vocabulary.vectors is not None and not self.is_frozen:
+            variables["params"]["embed"]["table"] = jnp.array(self.vocabulary.vectors, jnp.float32)
+        return variables | self.frozen()
+
+    def loss(self, variables: Variables, batch: Batch, key: Array | None) -> Loss:
+        output = self._apply(variables, batch, key)
+        return Loss(output.loss, output.answers.is_right())
+
+    def predict(self, variables: Variables, batch: Batch) -> Prediction:
+        answers, attention, _ = self._apply(variables, batch, None)
+        return Prediction(**answers.likeliest(), attention=attention, loss=answers.loss())
+
+    def _apply(self, variables: Variables, batch: Batch, key: Array | None) -> Output:
+        """A network is in training if it is given a `key`."""
+        return self.network.apply(variables, batch, key)  # type: ignore[return-value]

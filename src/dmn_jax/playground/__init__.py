@@ -1,0 +1,1 @@
+"""The playground: a page for browsers, and the JSON API behind it."""

@@ -1,0 +1,120 @@
+"""Carries a sweep out: checks every trial first, runs those not finished, and sums them up."""
+
+import collections
+import contextlib
+import dataclasses
+import signal
+from pathlib import Path
+
+from dmn_jax.config import TrainConfig
+from dmn_jax.job import SETTINGS, Job, run_path
+from dmn_jax.sweeps import tables
+from dmn_jax.sweeps.config import Grid, Seeds
+from dmn_jax.sweeps.plan import Plan, Trial, TrialFolder
+from dmn_jax.sweeps.results import Results
+from dmn_jax.sweeps.workers import Workers
+from dmn_prep import cli
+from dmn_prep.errors import InputError
+
+
+def run_sweep(flags: cli.Flags, grid: Grid, seeds: Seeds) -> None:
+    """Exits with status 1 if a trial failed."""
+    first = flags.given(TrainConfig).get("seed", 0)
+    plan = Plan(_values(grid), range(first, first + seeds.seeds), seeds.restart_below)
+    shard, shards = grid.share()
+    queues = plan.queues()[shard::shards]
+    folder = run_path(flags.followed_by(plan.rows()[0][0].flags), *plan.vary or ["seeds"])
+    plan.check_fits(folder)
+    jobs = {trial: _job(flags, folder, trial) for queue in queues for trial in queue}
+    if grid.dry_run:
+        for trial, job in jobs.items():
+            is_finished = TrialFolder(folder, trial).has_finished(job.groups)
+            print(f"{trial.name}  (finished)" if is_finished else trial.name)
+        return
+
+    plan.write(folder)
+    failures = _Schedule(plan, folder, jobs).run(queues, seeds.workers)
+    results = Results.read([folder])
+    print(tables.as_text(results))
+    if shards == 1:
+        _write_files(results, folder)
+    else:
+        cli.note(f"Once all {shards} shards end: python -m dmn_jax.report {folder}")
+    if failures:
+        raise SystemExit(1)
+
+
+def _write_files(results: Results, folder: Path) -> None:
+    tables.write_files(results, folder)
+    try:
+        from dmn_jax.reports import plots
+    except ImportError:  # a bare machine that has only the training libraries
+        cli.note(f"Wrote {folder / tables.RESULTS}; the plot needs matplotlib.")
+        return
+    plots.save(plots.sweep_scores(results), folder / "results.png")
+    cli.note(f"Wrote {folder / tables.RESULTS} and results.png.")
+
+
+def _values(grid: Grid) -> dict[str, list[str]]:
+    known = {field.name for group in SETTINGS for field in dataclasses.fields(group)}
+    for name in (values := grid.values()):
+        if name == "seed":
+            raise InputError("--vary=seed: use --seeds=N")
+        if name not in known:
+            raise InputError(f"--vary={name}: not a flag of the data, text, model or training")
+    return values
+
+
+def _job(flags: cli.Flags, folder: Path, trial: Trial) -> Job:
+    job = Job.read(flags.followed_by(trial.flags))
+    if job.devices.distributed or job.devices.coordinator:
+        raise InputError("a sweep's trials run on one host each; use --shard for several hosts")
+    TrialFolder(folder, trial).check_resumable(job.groups, {})
+    return job
+
+
+@dataclasses.dataclass
+class _Schedule:
+    plan: Plan
+    folder: Path
+    jobs: dict[Trial, Job]
+
+    def run(self, queues: list[list[Trial]], count: int) -> int:
+        """Returns how many trials failed."""
+        waiting, failures = collections.deque(queues), 0
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with contextlib.ExitStack() as stack:
+            stack.callback(signal.signal, signal.SIGTERM, before)
+            workers = stack.enter_context(contextlib.closing(Workers(count, len(queues))))
+            while waiting or workers.running:
+                if waiting and workers.idle:
+                    if queue := self._still_to_run(waiting.popleft()):
+                        workers.start(self.jobs[queue[0]], self._folder(queue[0]), queue)
+                    continue
+                queue, cause = workers.wait()
+                self._announce(queue[0], cause)
+                failures += bool(cause)
+                if cause or not self.plan.is_settled_by(self._folder(queue[0]).read_result()):
+                    waiting.appendleft(queue[1:])
+        return failures
+
+    def _folder(self, trial: Trial) -> TrialFolder:
+        return TrialFolder(self.folder, trial)
+
+    def _still_to_run(self, queue: list[Trial]) -> list[Trial]:
+        for number, trial in enumerate(queue):
+            if not self._folder(trial).has_finished(self.jobs[trial].groups):
+                return queue[number:]
+            if self.plan.is_settled_by(self._folder(trial).read_result()):
+                break
+        return []
+
+    def _announce(self, trial: Trial, cause: str) -> None:
+        folder = self._folder(trial)
+        if cause:
+            cli.note(f"{trial.name} failed, and the sweep goes on: {cause} (see {folder.log})")
+            return
+        result = folder.read_result()
+        score = result["best"].get("valid_exact_match")
+        validated = "" if score is None else f", validation {score:.1f}"
+        cli.note(f"{trial.name}: {result['epochs']} epochs{validated}")

@@ -1,0 +1,101 @@
+"""Runs trials side by side, each in a process and on cores of its own.
+
+Small recurrent models gain little from a second core, so a core a trial is the fastest way through
+a sweep. And a trial that crashes or runs out of memory takes no other with it.
+"""
+
+import importlib.metadata
+import importlib.util
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import threading
+from typing import Any, NamedTuple
+
+from dmn_jax.cores import usable_cores
+from dmn_jax.job import Job
+from dmn_jax.sweeps.plan import TrialFolder
+from dmn_prep import cli
+from dmn_prep.files import read_text
+
+MAX_DEFAULT_WORKERS = 8  # each holds its own model
+PRELOADED = ["dmn_jax.experiment", "dmn_prep.prepare"]
+
+
+class Running(NamedTuple):
+    process: Any
+    cores: list[int]
+    folder: TrialFolder
+    tag: Any
+
+
+class Workers:
+    def __init__(self, count: int, most_at_once: int) -> None:
+        """A `count` of 0 is decided from the machine."""
+        cores = usable_cores()
+        count = count or (1 if _has_accelerator() else min(len(cores), MAX_DEFAULT_WORKERS))
+        count = max(min(count, most_at_once), 1)
+        size = len(cores) // count
+        self.idle = [cores[n * size : (n + 1) * size] or cores for n in range(count)]
+        self.running: dict[int, Running] = {}
+        # A fork server imports JAX once for all trials. Windows has none.
+        can_fork = "forkserver" in multiprocessing.get_all_start_methods()
+        self.context: Any = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+        self.context.set_forkserver_preload(PRELOADED)
+
+    def start(self, job: Job, folder: TrialFolder, tag: Any) -> None:
+        folder.log.parent.mkdir(parents=True, exist_ok=True)
+        folder.failure.unlink(missing_ok=True)
+        cores = self.idle.pop()
+        process = self.context.Process(target=_work, args=(job, folder, cores))
+        process.start()
+        self.running[process.sentinel] = Running(process, cores, folder, tag)
+
+    def wait(self) -> tuple[Any, str]:
+        """Waits for a trial to end. Returns its tag and, if it failed, why."""
+        sentinel: Any = multiprocessing.connection.wait(self.running)[0]
+        process, cores, folder, tag = self.running.pop(sentinel)
+        process.join()
+        self.idle.append(cores)
+        if not process.exitcode:
+            return tag, ""
+        cause = f"killed by signal {-process.exitcode}"
+        if process.exitcode > 0:
+            printed = read_text(folder.log).splitlines() if folder.log.exists() else []
+            cause = [f"exit status {process.exitcode}", *printed][-1].removeprefix("error: ")
+        folder.failure.write_text(cause, encoding="utf-8")
+        return tag, cause
+
+    def close(self) -> None:
+        """Asks the trials that are still running to save and stop."""
+        for running in self.running.values():
+            running.process.terminate()
+        for running in self.running.values():
+            running.process.join()
+
+
+def _work(job: Job, folder: TrialFolder, cores: list[int]) -> None:
+    if hasattr(os, "setsid"):  # Ctrl-C reaches the sweep alone, which passes it on once
+        os.setsid()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, cores)
+    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
+    with folder.log.open("a") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    cli.run(lambda _: job.run(folder))
+
+
+def _end_with_the_sweep() -> None:
+    """If the sweep is killed, an orphan would keep its trial locked against the next attempt."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(128 + signal.SIGTERM)
+
+
+def _has_accelerator() -> bool:
+    """Told from what is installed: asking JAX would claim the device's memory."""
+    plugins = importlib.metadata.entry_points(group="jax_plugins")
+    is_installed = bool(plugins or importlib.util.find_spec("libtpu"))
+    return is_installed and os.environ.get("JAX_PLATFORMS") != "cpu"

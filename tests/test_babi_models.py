@@ -1,0 +1,129 @@
+"""The original DMN, the Memory Network and the second paper's models, against their equations."""
+
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import reference_models
+from dmn_jax.config import ModelConfig
+from dmn_jax.job import Job, parse_flags
+from dmn_jax.model import BuiltIn
+from dmn_jax.model.memory_network import MARGIN, NEGATIVES, ranking_loss
+from dmn_jax.model.supervision import gate_targets
+from dmn_prep.arrays import ABSENT, LOST
+from dmn_prep.formats import babi
+from dmn_prep.prepare import prepare
+from dmn_prep.prepared import Sizes
+from dmn_prep.stories import generate_stories
+from dmn_prep.vocabulary import END, WholeWords
+from samples import babi_text, batch_of, encode, examples_of, randomised
+
+# The second paper's counts, with the data that they are for.
+TASK_1, TASK_1_10K, TASK_20 = ("1", "en"), ("1", "en-10k"), ("20", "en")
+PARAMETERS = [
+    (TASK_1, {"simple_rnn": 10_454, "lstm": 29_078, "gru": 22_870, "keras_memnn": 24_494}),
+    (TASK_20, {"simple_rnn": 14_314, "lstm": 32_938, "gru": 26_730, "keras_memnn": 28_346}),
+    (TASK_1_10K, {"keras_memnn": 24_750}),
+]
+# Keras's vocabulary size, and the longest story and question.
+SHAPES = {TASK_1: (22, 66, 4), TASK_1_10K: (22, 68, 4), TASK_20: (42, 69, 8)}
+
+
+def settings(experiment, *flags):
+    return Job.read(parse_flags([f"--experiment={experiment}", *flags])).groups
+
+
+def predicted(model, batch):
+    params = randomised(model, batch, np.float64)["params"]
+    with jax.enable_x64(True):
+        return params, jax.device_get(jax.jit(model.predict)({"params": params}, batch))
+
+
+@pytest.fixture(scope="module")
+def lists():
+    return encode(babi.parse(babi_text(40, seed=0), Path()))
+
+
+@pytest.mark.parametrize(("task", "counts"), PARAMETERS)
+def test_the_second_papers_parameter_counts(task, counts, lists):
+    words, *lengths = SHAPES[task]
+    vocabulary = WholeWords([""] * (words + END), words + END)
+    for name, count in counts.items():
+        config = settings("babi_keras", f"--model={name}")["model"]
+        network = BuiltIn(config, vocabulary, Sizes(*lengths)).network
+        shapes = jax.eval_shape(network.init, jax.random.key(0), batch_of(lists[0]))
+        assert sum(array.size for array in jax.tree.leaves(shapes)) == count
+
+
+@pytest.mark.parametrize("task", SHAPES)
+def test_the_real_tasks_have_the_shapes_that_those_counts_assume(task, data_dir):
+    groups = settings("babi_keras", f"--tasks={task[0]}", f"--babi_variant={task[1]}")
+    data = prepare(groups["data"], groups["text"], data_dir)
+    assert (len(data.vocabulary.words) - END, *data.sizes()[:2]) == SHAPES[task]
+
+
+@pytest.mark.parametrize("kind", ["simple_rnn", "lstm", "gru", "keras_memnn"])
+def test_keras_models_follow_their_layers(kind, lists):
+    split, vocabulary = lists
+    sizes, batch = Sizes(tokens=15, question=6), batch_of(split, range(10), extra=3)
+    model = BuiltIn(ModelConfig(kind, hidden=4, embedding=5), vocabulary, sizes)
+    params, prediction = predicted(model, batch)
+    assert batch.fact_length.sum(1).min() < sizes.tokens < batch.fact_length.sum(1).max()
+    for row, (sentences, question) in enumerate(examples_of(batch)):
+        story = np.pad(np.concatenate(sentences) - END, (15, 0))[-15:]
+        y = reference_models.keras_model(params, kind, story, np.pad(question - END, (6, 0))[-6:])
+        np.testing.assert_allclose(prediction.probability[row, :5], np.sort(y)[:-6:-1], 1e-8)
+        assert prediction.first[row, 0] - END == y.argmax()
+
+
+def test_the_original_dmn_follows_its_equations(lists):
+    split, vocabulary = lists
+    config = settings("babi_dmn", "--hidden=7", "--embedding=5", "--hops=4")["model"]
+    batch = batch_of(split, extra=2)
+    params, prediction = predicted(BuiltIn(config, vocabulary), batch)
+    passes = set()
+    for row, (sentences, question) in enumerate(examples_of(batch)):
+        ys, gates = reference_models.original_dmn(params, sentences, question, 4, steps=3)
+        items = [*split.question(row).answers[0].split(","), "<end>"]
+        chances = [y[vocabulary.list_items.index(item)] for y, item in zip(ys, items, strict=False)]
+        assert prediction.loss[row] == pytest.approx(-np.log(chances).sum(), 1e-9)
+        expected = np.zeros((4, len(sentences)))
+        expected[: len(gates)] = np.reshape(gates, (-1, len(sentences)))
+        np.testing.assert_allclose(prediction.attention[row, : len(sentences)].T, expected, 1e-8)
+        assert prediction.rest[row].tolist() == [y.argmax() for y in ys[1:]]
+        passes.add(len(gates))
+    assert len(passes) > 1
+
+
+def test_gates_are_taught_the_supporting_facts_and_then_the_end(lists):
+    support = np.array([[2, 0, ABSENT], [1, LOST, ABSENT], [0, 1, 2], [ABSENT] * 3])
+    batch = batch_of(lists[0], range(4))._replace(support=support)
+    end, config = batch.fact_start.shape[1], settings("babi_dmn", "--hops=4")["model"]
+    expected = [[2, 0, end, ABSENT], [1, LOST, end, ABSENT], [0, 1, 2, end], [ABSENT] * 4]
+    assert gate_targets(jax.tree.map(jnp.asarray, batch), config).T.tolist() == expected
+
+
+def test_the_memory_network_follows_its_equations():
+    split, vocabulary = encode(generate_stories(12, seed=2))
+    batch = batch_of(split, extra=2)
+    params, prediction = predicted(BuiltIn(ModelConfig("memory_network"), vocabulary), batch)
+    for row, example in enumerate(examples_of(batch)):
+        scores, found = reference_models.memory_network(params, *example, hops=2)
+        assert prediction.attention[row].argmax(0).tolist() == found
+        assert prediction.first[row, 0] == scores.argmax()
+        loss = np.logaddexp.reduce(scores / MARGIN) - scores[batch.answer[row]] / MARGIN
+        assert prediction.loss[row] == pytest.approx(loss, abs=1e-6)
+
+
+def test_negatives_are_drawn_evenly_from_the_wrong_choices():
+    rows = 4_000
+    lead = jnp.tile(MARGIN - jnp.array([1.0, 1000, 2, -5, 1000]), (rows, 1))
+    allowed, keys = (
+        jnp.tile(jnp.arange(5) < 4, (rows, 1)),
+        jax.random.split(jax.random.key(0), rows),
+    )
+    loss = ranking_loss(lead, jnp.full(rows, 1), allowed, keys)
+    assert float(loss.mean()) / NEGATIVES == pytest.approx((1 + 2 + 0) / 3, abs=0.02)
