@@ -18,6 +18,7 @@ PAPER = ModelConfig("dmn", "page_gru", "gated_gru", "softmax", 6, 3, embedding=5
 ORIGINAL = dataclasses.replace(
     PAPER, memory_module="weighted_gru", answer_module="gru", end_of_passes=True
 )
+BEST = dataclasses.replace(ORIGINAL, input_module="linked", relative_time=True, recency=True)
 RANKING = ModelConfig("memory_network", embedding=5)
 PLUS = dataclasses.replace(PAPER, input_module="fusion", memory_module="attention_gru")
 READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0.0)
@@ -80,8 +81,8 @@ def test_values_and_gradients_follow_the_equations(config, reference, stories):
 
 @pytest.mark.parametrize(
     "config",
-    [PAPER, ORIGINAL, PLUS, RANKING, READER],
-    ids=["paper", "original", "plus", "ranking", "reader"],
+    [PAPER, ORIGINAL, PLUS, BEST, RANKING, READER],
+    ids=["paper", "original", "plus", "best", "ranking", "reader"],
 )
 def test_padding_and_batch_mates_change_nothing(config, stories, towns):
     split, vocabulary = towns if config is READER else stories

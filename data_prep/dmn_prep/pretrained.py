@@ -1,4 +1,4 @@
-"""A pretrained model's word pieces and their frozen table, from the hub or a folder."""
+"""A pretrained model's word pieces, their table and its encoder, from the hub or a folder."""
 
 import dataclasses
 import functools
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from dmn_prep.cli import note
+from dmn_prep.encoder_files import Encoder, read_encoder
 from dmn_prep.errors import InputError
 from dmn_prep.shapes import Float
 
 FILES = ("tokenizer.json", "model.safetensors")
+ENCODER_FILES = (*FILES, "config.json")
 TABLE = "word_embeddings.weight"
 MAX_PIECES_A_WORD = 12
 
@@ -55,6 +57,12 @@ class WordPieces:
         return (table / table.std(0)).astype(np.float16)
 
     @functools.cached_property
+    def encoder(self) -> Encoder:
+        return read_encoder(
+            _locate(self.source.name, self.source.commit, self.local_dir, ENCODER_FILES)
+        )
+
+    @functools.cached_property
     def _folder(self) -> Path:
         return _locate(self.source.name, self.source.commit, self.local_dir)
 
@@ -67,29 +75,31 @@ class WordPieces:
         return tokenizer.compile()
 
 
-def _locate(name: str, commit: str | None, local_dir: str | Path) -> Path:
+def _locate(
+    name: str, commit: str | None, local_dir: str | Path, files: tuple[str, ...] = FILES
+) -> Path:
     if local_dir:
         folder = Path(local_dir).expanduser()
-        if missing := [file for file in FILES if not (folder / file).is_file()]:
+        if missing := [file for file in files if not (folder / file).is_file()]:
             raise InputError(f"{folder}: has no {missing[0]}; it should hold a copy of {name}")
         return folder
 
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in FILES]
+        cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in files]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         # One request that fails at once; a download would retry, aloud, for half a minute.
         address = hub.hf_hub_url(name, FILES[0], revision=commit)
         hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
         note(f"Downloading {name}; this happens once.")
-        paths = [hub.hf_hub_download(name, file, revision=commit) for file in FILES]
+        paths = [hub.hf_hub_download(name, file, revision=commit) for file in files]
         return Path(paths[0]).parent
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(
             f"{name}: cannot be fetched from huggingface.co ({type(error).__name__}); put its "
-            f"{' and '.join(FILES)} in a folder and name it with --pretrained_dir"
+            f"{' and '.join(files)} in a folder and name it with --pretrained_dir"
         ) from None
 
 

@@ -6,6 +6,8 @@ from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
 
+MAX_ENCODER_TOKENS = 448  # of BERT's 512 positions, which the question shares
+
 
 @dataclasses.dataclass(frozen=True)
 class ModelConfig(Settings):
@@ -18,8 +20,9 @@ class ModelConfig(Settings):
     )
     input_module: str = setting(
         "question_aware",
-        "How facts are read: with the question in view, by the paper's one GRU, or as in DMN+.",
-        choices=("question_aware", "page_gru", "fusion"),
+        "How facts are read: the fast reader's, the paper's or DMN+'s way, linked by shared words, "
+        "or by the encoder of --pretrained.",
+        choices=("question_aware", "page_gru", "fusion", "linked", "encoder"),
     )
     memory_module: str = setting(
         "weighted_sum",
@@ -35,7 +38,9 @@ class ModelConfig(Settings):
     hops: int = setting(
         2, "Passes over the facts; -1 is as many as the supporting facts need.", minimum=-1
     )
-    layers: int = setting(2, "Attention layers of the question-aware input module.")
+    layers: int = setting(2, "Layers of attention in question_aware, or of links in linked.")
+    word_match: bool = setting(True, "linked marks words of the question and the fact last read.")
+    adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
     embedding: int = setting(50, "Width of word vectors when --vectors=none.", minimum=1)
     train_vectors: bool = setting(False, "Train the word vectors that --vectors gives.")
     tuned_words: int = setting(4000, "With frozen vectors, the first so many get a trained part.")
@@ -52,6 +57,8 @@ class ModelConfig(Settings):
         choices=("last", "in_order"),
     )
     end_of_passes: bool = setting(False, "Add a fact that ends the hops once it is chosen.")
+    relative_time: bool = setting(False, "Gates know where a fact stands against those read.")
+    recency: bool = setting(False, "Gates can prefer the latest, or earliest, fact that fits.")
     teacher_forcing: bool = setting(False, "In training, hops read the facts they should choose.")
 
     @property
@@ -67,14 +74,24 @@ class ModelConfig(Settings):
         for name in ("end_of_passes", "teacher_forcing"):
             if getattr(self, name) and not (self.gate_loss and self.gate_targets == "in_order"):
                 raise InputError(f"--{name} needs --gate_targets=in_order and a --gate_loss")
+        for name in ("end_of_passes", "teacher_forcing", "relative_time", "recency"):
             if getattr(self, name) and self.memory_module == "gated_gru":
                 raise InputError(f"--{name} needs softmax gates, not --memory_module=gated_gru")
         if self.answer_module != "span" and text.tokens != "words":
             raise InputError(f"--answer_module={self.answer_module} needs --tokens=words")
-        if self.answer_module == "span" and self.input_module != "question_aware":
-            raise InputError("--answer_module=span needs --input_module=question_aware")
-        if self.input_module == "question_aware" and self.hidden % 2:
-            raise InputError("--input_module=question_aware needs an even --hidden")
+        keeps_tokens = self.input_module in ("question_aware", "encoder")
+        if self.answer_module == "span" and not keeps_tokens:
+            raise InputError("--answer_module=span needs --input_module=question_aware or encoder")
+        if keeps_tokens and self.hidden % 2:
+            raise InputError(f"--input_module={self.input_module} needs an even --hidden")
+        if self.input_module == "encoder":
+            if text.tokens != "pieces":
+                raise InputError("--input_module=encoder needs --tokens=pieces")
+            if max(map(text.token_budget, (True, False))) > MAX_ENCODER_TOKENS:
+                raise InputError(
+                    f"--input_module=encoder needs --train_tokens and --read_tokens of at most "
+                    f"{MAX_ENCODER_TOKENS}"
+                )
         if self.train_vectors and text.tokens != "words":
             raise InputError("--train_vectors needs --tokens=words")
 

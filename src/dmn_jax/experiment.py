@@ -55,6 +55,8 @@ def run_experiment(
         _check_base(base, groups["model"], data)
     facts: dict[str, Any] = {"data_hash": data.hash, "corpus_hash": data.corpus_hash}
     facts["init_from"] = base.fingerprint() if base else None
+    if isinstance(model, BuiltIn) and model.encoder:
+        facts["encoder"] = model.encoder.checksum
     prepared = str(data.folder.resolve())
 
     with run.locked() if is_leader else contextlib.nullcontext():

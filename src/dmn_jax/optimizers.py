@@ -42,9 +42,13 @@ def schedule(config: TrainConfig, steps_an_epoch: int) -> optax.Schedule:
     return rate
 
 
+def _is_named(path: Any, *words: str) -> bool:
+    return any(word in jax.tree_util.keystr(path) for word in words)
+
+
 def _is_matrix(params: Any) -> Any:
     return jax.tree.map_with_path(
-        lambda path, p: p.ndim > 1 and "bias" not in jax.tree_util.keystr(path), params
+        lambda path, p: p.ndim > 1 and not _is_named(path, "bias", "norm"), params
     )
 
 
@@ -52,7 +56,7 @@ def _muon_axes(params: Any) -> Any:
     """Muon suits dense maps. Tables of word vectors and thin matrices are left to Adam."""
 
     def axes(path: Any, p: Any) -> Any:
-        dense = p.ndim == 2 and min(p.shape) >= 32 and "table" not in jax.tree_util.keystr(path)
+        dense = p.ndim == 2 and min(p.shape) >= 32 and not _is_named(path, "table", "bert")
         return optax.contrib.MuonDimensionNumbers() if dense else None
 
     return jax.tree.map_with_path(axes, params)

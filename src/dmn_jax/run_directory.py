@@ -28,6 +28,12 @@ class RunDirectory:
         self.examples = self.path / "examples.json"
         self.events = self.path / "tensorboard"
 
+    @property
+    def name(self) -> str:
+        """For headings. A seed's number alone would say little."""
+        path = self.path.resolve()
+        return f"{path.parent.name}, {path.name}" if path.name.startswith("seed=") else path.name
+
     def read_manifest(self) -> dict[str, Any]:
         if not self.manifest.is_file():
             raise InputError(f"{self.path}: not a run directory (it has no {self.manifest.name})")

@@ -44,6 +44,8 @@ class Trained:
         config = ModelConfig.from_json(manifest["model"])
         text = TextConfig.from_json(manifest["text"])
         model = BuiltIn(config, vocabulary, Sizes(*manifest.get("sizes", ())))
+        if model.encoder and model.encoder.checksum != manifest["encoder"]:
+            raise InputError(f"{run.path}: was trained with another copy of {text.pretrained}")
         return cls(model, params, text, Calibration.load(run.calibration), manifest)
 
     def fingerprint(self) -> str:

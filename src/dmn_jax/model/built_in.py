@@ -15,7 +15,9 @@ from dmn_jax.model.dmn import DMN
 from dmn_jax.model.keras_models import KerasMemNN, KerasRNN
 from dmn_jax.model.memory_network import MemoryNetwork
 from dmn_prep.batches import Batch
+from dmn_prep.encoder_files import Encoder
 from dmn_prep.prepared import Sizes
+from dmn_prep.pretrained import WordPieces
 from dmn_prep.vocabulary import Vocabulary, WholeWords
 
 
@@ -30,6 +32,8 @@ class BuiltIn:
     @property
     def is_frozen(self) -> bool:
         """Whether the word vectors are a pretrained part, kept out of checkpoints."""
+        if isinstance(self.vocabulary, WordPieces):
+            return True
         return self.vocabulary.vectors is not None and not self.config.train_vectors
 
     @property
@@ -50,7 +54,16 @@ class BuiltIn:
         kind = KerasMemNN if config.model == "keras_memnn" else KerasRNN
         return kind(config, len(self.vocabulary.words), self.sizes)
 
+    @property
+    def encoder(self) -> Encoder | None:
+        is_used = self.config.input_module == "encoder"
+        return (
+            self.vocabulary.encoder if is_used and isinstance(self.vocabulary, WordPieces) else None
+        )
+
     def frozen(self) -> Variables:
+        if self.encoder:
+            return {"frozen": {"input": {"bert": {"weights": self.encoder.weights}}}}
         return {"frozen": {"embed": {"table": self.vocabulary.vectors}}} if self.is_frozen else {}
 
     def init(self, key: Array, batch: Batch) -> Variables:
@@ -60,7 +73,7 @@ class BuiltIn:
         # This runs once, so optimising it would take longer than it saves.
         quick = {"xla_backend_optimization_level": 0}
         variables = jax.jit(create, compiler_options=quick)(self.frozen(), key, batch)
-        if self.vocabulary.vectors is not None and not self.is_frozen:
+        if not self.is_frozen and self.vocabulary.vectors is not None:
             variables["params"]["embed"]["table"] = jnp.array(self.vocabulary.vectors, jnp.float32)
         return variables | self.frozen()
 

@@ -7,13 +7,16 @@ from dmn_jax.config import ModelConfig
 from dmn_jax.model.answer import GRUAnswer, SoftmaxAnswer, SpanAnswer
 from dmn_jax.model.choices import Output
 from dmn_jax.model.embedding import FrozenVectors, TrainedVectors
-from dmn_jax.model.input import Fusion, PageGRU
+from dmn_jax.model.encoded import Encoded
+from dmn_jax.model.input import Facts, Fusion, PageGRU
 from dmn_jax.model.layers import BiGRU, Dropout
+from dmn_jax.model.linked import Linked
 from dmn_jax.model.memory import GatedMemory, SoftmaxMemory, WeightedGRUMemory
-from dmn_jax.model.question import GRUQuestion, SharedQuestion
+from dmn_jax.model.question import GRUQuestion, Question, SharedQuestion
 from dmn_jax.model.question_aware import QuestionAware
 from dmn_jax.model.supervision import gate_loss, gate_targets
 from dmn_prep.batches import Batch
+from dmn_prep.pretrained import WordPieces
 from dmn_prep.vocabulary import Vocabulary, WholeWords
 
 
@@ -25,11 +28,7 @@ class DMN(nn.Module):
     @nn.compact
     def __call__(self, batch: Batch, key: Array | None = None) -> Output:
         config, drop = self.config, Dropout(self.config.dropout, key, batch.example)
-        embed = self._word_vectors()
-        read_question, read_facts = self._question_and_input_modules()
-        question = read_question(embed(batch.question), batch, drop)
-        words = drop(embed(batch.tokens), rate=config.word_dropout)
-        facts = read_facts(words, batch, question, drop)
+        question, facts = self._read(batch, drop)
         targets = gate_targets(batch, config)
         forced = targets if config.teacher_forcing and key is not None else None
         memory = self._memory_module()(facts, question.vector, forced)
@@ -38,6 +37,17 @@ class DMN(nn.Module):
         if config.gate_loss:
             loss += config.gate_loss * gate_loss(memory.scores, targets)
         return Output(answers, memory.gates.transpose(1, 2, 0), loss)
+
+    @nn.nowrap
+    def _read(self, batch: Batch, drop: Dropout) -> tuple[Question, Facts]:
+        if self.config.input_module == "encoder":
+            assert isinstance(self.vocabulary, WordPieces)
+            return Encoded(self.config, self.vocabulary.encoder, name="input")(batch, drop)
+        embed = self._word_vectors()
+        read_question, read_facts = self._question_and_input_modules()
+        question = read_question(embed(batch.question), batch, drop)
+        words = drop(embed(batch.tokens), rate=self.config.word_dropout)
+        return question, read_facts(words, batch, question, drop)
 
     @nn.nowrap
     def _word_vectors(self) -> nn.Module:
@@ -57,6 +67,8 @@ class DMN(nn.Module):
         question = GRUQuestion(config.hidden, name="question")
         if config.input_module == "page_gru":
             return question, PageGRU(config.hidden, config.time_scale, name="input")
+        if config.input_module == "linked":
+            return question, Linked(config, name="input")
         return question, Fusion(config.hidden, name="input")
 
     @nn.nowrap

@@ -21,10 +21,11 @@ class GateScores(nn.Module):
     all_nine: bool
 
     @nn.compact
-    def __call__(
-        self, c: Float[Array, "B F H"], q: Float[Array, "B H"]
-    ) -> Callable[[Array], Array]:
-        """Returns the function from a memory [B, H] to the facts' scores [B, F]."""
+    def __call__(self, c: Float[Array, "B F H"], q: Float[Array, "B H"]) -> Callable[..., Array]:
+        """Returns the function from a memory [B, H] to the facts' scores [B, F].
+
+        Its second argument, if any, is W⁽¹⁾ times further features.
+        """
         hidden = q.shape[-1]
         features = 7 * hidden + 2 if self.all_nine else 4 * hidden
 
@@ -53,4 +54,4 @@ class GateScores(nn.Module):
             fixed += c @ block("fact")
         with_memory = terms_with("memory")
         w2, b2 = self.param("w2", matrix, (hidden, 1)), self.param("b2", zeros, ())
-        return lambda m: jnp.tanh(fixed + with_memory(m)) @ w2[:, 0] + b2
+        return lambda m, more=0: jnp.tanh(fixed + with_memory(m) + more) @ w2[:, 0] + b2

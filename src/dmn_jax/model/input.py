@@ -1,5 +1,6 @@
 """The input module (section 5.1): the page's tokens become one vector c for each fact."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -18,6 +19,8 @@ class Facts(NamedTuple):
     vectors: Float[Array, "B F H"]
     mask: Bool[Array, "B F"]
     tokens: Float[Array, "B T H"] | None = None  # for an answer module that points
+    # From a hop's gates [B, F] to what the next hop should know of each fact, [B, F, H].
+    overlap: Callable[[Array], Array] | None = None
 
 
 class PageGRU(nn.Module):

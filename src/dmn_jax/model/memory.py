@@ -16,6 +16,7 @@ from dmn_jax.config import ModelConfig
 from dmn_jax.model.gates import GateScores
 from dmn_jax.model.input import Facts
 from dmn_jax.model.layers import CellWeights, gru_step, masked, zeros
+from dmn_jax.model.timing import TIME_FEATURES, prefer_an_end, relative_time
 from dmn_jax.recurrence import Cell, Weights, attention_cell, gru_cell, recur_projected
 from dmn_prep.shapes import Float, Int
 
@@ -48,38 +49,93 @@ class GatedMemory(nn.Module):
         return Memory(m, *by_hop)
 
 
-class WeightedGRUMemory(nn.Module):
-    """The original DMN's on bAbI: e = Σ softmax(G) c, and m ← GRU(e, m) from m = q."""
+class SoftmaxHops(nn.Module):
+    """What memories with softmax gates share: from m = q, a hop gates the facts and updates m."""
 
     config: ModelConfig
+
+    @nn.nowrap
+    def with_end_fact(self, facts: Facts) -> Facts:
+        if not self.config.end_of_passes:
+            return facts
+        examples, _, hidden = facts.vectors.shape
+        end = jnp.tile(self.param("end", nn.initializers.normal(0.1), (hidden,)), (examples, 1, 1))
+        mask = jnp.pad(facts.mask, ((0, 0), (0, 1)), constant_values=True)
+        return facts._replace(vectors=jnp.concatenate([facts.vectors, end], 1), mask=mask)
+
+    @nn.nowrap
+    def make_hops(
+        self,
+        score: Callable[..., Array],
+        update: Callable[[Array, Array, Any], Array],
+        layers: Any,
+        q: Float[Array, "B H"],
+        facts: Facts,
+        forced: Int[Array, "P B"] | None,
+    ) -> Memory:
+        """`update` takes m, the gates and the hop's own part of `layers`."""
+        config, hidden = self.config, q.shape[-1]
+        count = facts.mask.shape[1] - config.end_of_passes
+        if config.relative_time:
+            time = self.param("time", nn.initializers.normal(1.0), (TIME_FEATURES, hidden))
+        if config.recency:
+            ends = self.param("ends", zeros, (hidden, 2))
+
+        def hop(carry: Any, given: Any) -> tuple[Any, Any]:
+            (m, has_ended, last, earlier), (layer, target) = carry, given
+            more = relative_time(last, earlier) @ time if config.relative_time else 0
+            if facts.overlap:
+                more += jnp.pad(facts.overlap(last), ((0, 0), (0, last.shape[1] - count), (0, 0)))
+            scores = score(m, more)
+            if config.recency:
+                ordered = masked(scores, facts.mask)[:, :count]
+                scores = scores.at[:, :count].set(prefer_an_end(ordered, nn.sigmoid(m @ ends)))
+            scores = masked(scores, facts.mask)
+            gates = jax.nn.softmax(scores)
+            if target is not None:
+                taught = jax.nn.one_hot(target, gates.shape[1])
+                gates = jnp.where(target[:, None] >= 0, taught, gates)
+            if config.end_of_passes:
+                has_ended |= gates.argmax(1, keepdims=True) == count
+            m = jnp.where(has_ended, m, update(m, gates, layer))
+            # The end-of-passes fact stands nowhere in the story.
+            gates = jnp.where(has_ended, 0, gates.at[:, count:].set(0))
+            return (m, has_ended, gates, earlier + gates), (gates[:, :count], scores)
+
+        unread = jnp.zeros(facts.mask.shape, q.dtype)
+        start = q, jnp.zeros((len(q), 1), bool), unread, unread
+        (m, *_), by_hop = lax.scan(hop, start, (layers, forced), length=config.hops)
+        return Memory(m, *by_hop)
+
+
+class WeightedGRUMemory(SoftmaxHops):
+    """The original DMN's on bAbI: e = Σ softmax(G) c, and m ← GRU(e, m) from m = q."""
 
     @nn.compact
     def __call__(
         self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None
     ) -> Memory:
-        hidden, read = q.shape[-1], with_end_fact(self, facts)
+        hidden, read = q.shape[-1], self.with_end_fact(facts)
         score = GateScores(all_nine=True, name="gate")(read.vectors, q)
         weights = CellWeights(hidden, name="update")(hidden)
 
         def update(m: Array, gates: Array, _: None) -> Array:
             return gru_step(weights, jnp.einsum("bfh,bf->bh", read.vectors, gates), m)
 
-        return softmax_hops(self.config, score, update, None, q, read, forced)
+        return self.make_hops(score, update, None, q, read, forced)
 
 
-class SoftmaxMemory(nn.Module):
+class SoftmaxMemory(SoftmaxHops):
     """DMN+'s: gates that sum to 1, and m ← ReLU(W [m; e; q] + b) from m = q, with a W a hop.
 
     The episode e is an attention GRU's last state or, if order does not matter, a weighted sum.
     """
 
-    config: ModelConfig
-
     @nn.compact
     def __call__(
         self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None
     ) -> Memory:
-        hidden, hops, read = q.shape[-1], self.config.hops, with_end_fact(self, facts)
+        hidden, hops, read = q.shape[-1], self.config.hops, self.with_end_fact(facts)
         score = GateScores(all_nine=False, name="gate")(read.vectors, q)
         if self.config.memory_module == "attention_gru":
             weights = CellWeights(hidden, gates=2, name="episode")(hidden)
@@ -95,45 +151,7 @@ class SoftmaxMemory(nn.Module):
         def update(m: Array, gates: Array, layer: Any) -> Array:
             return nn.relu(jnp.concatenate([m, episode(gates), q], -1) @ layer[0] + layer[1][None])
 
-        return softmax_hops(self.config, score, update, layers, q, read, forced)
-
-
-def with_end_fact(module: nn.Module, facts: Facts) -> Facts:
-    """Adds the end-of-passes fact, a parameter of the module, if its settings ask for one."""
-    if not module.config.end_of_passes:
-        return facts
-    examples, _, hidden = facts.vectors.shape
-    end = jnp.tile(module.param("end", nn.initializers.normal(0.1), (hidden,)), (examples, 1, 1))
-    mask = jnp.pad(facts.mask, ((0, 0), (0, 1)), constant_values=True)
-    return Facts(jnp.concatenate([facts.vectors, end], 1), mask)
-
-
-def softmax_hops(
-    config: ModelConfig,
-    score: Callable[[Array], Array],
-    update: Callable[[Array, Array, Any], Array],
-    layers: Any,
-    q: Float[Array, "B H"],
-    facts: Facts,
-    forced: Int[Array, "P B"] | None,
-) -> Memory:
-    """From m = q, hops gate the facts and update m, until one picks the end-of-passes fact."""
-    count = facts.mask.shape[1] - config.end_of_passes
-
-    def hop(carry: tuple[Array, Array], given: Any) -> tuple[Any, Any]:
-        (m, has_ended), (layer, target) = carry, given
-        scores = masked(score(m), facts.mask)
-        gates = jax.nn.softmax(scores)
-        if target is not None:
-            gates = jnp.where(target[:, None] >= 0, jax.nn.one_hot(target, gates.shape[1]), gates)
-        if config.end_of_passes:
-            has_ended |= gates.argmax(1, keepdims=True) == count
-        m = jnp.where(has_ended, m, update(m, gates, layer))
-        return (m, has_ended), (jnp.where(has_ended, 0, gates[:, :count]), scores)
-
-    start = q, jnp.zeros((len(q), 1), bool)
-    (m, _), by_hop = lax.scan(hop, start, (layers, forced), length=config.hops)
-    return Memory(m, *by_hop)
+        return self.make_hops(score, update, layers, q, read, forced)
 
 
 def episode_reader(cell: Cell, weights: Weights, facts: Facts) -> Callable[[Array], Array]:

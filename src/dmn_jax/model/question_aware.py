@@ -25,15 +25,11 @@ class QuestionAware(nn.Module):
         self, vectors: Float[Array, "B T D"], batch: Batch, question: Question, drop: Dropout
     ) -> Facts:
         hidden, mask = self.config.hidden, batch.token_fact != ABSENT
-        member = batch.token_fact[:, None] == jnp.arange(batch.fact_start.shape[1])[None, :, None]
         asked = same_stem(batch.token_stem, batch.question_stem)
         features = nn.Dense(vectors.shape[-1], name="features")(token_features(batch, asked))
         tokens = self.encoder(drop(vectors, along_sequence=True) + features, mask)
 
-        # A pronoun refers to the fact before only if trimming has left no gap between them.
-        follows = jnp.diff(batch.fact_number, prepend=batch.fact_number[:, :1]) == 1
-        of_fact = jnp.concatenate([jnp.log1p(batch.relevance), follows[..., None]], -1)
-        context = jnp.einsum("bft,bfr->btr", member.astype(tokens.dtype), of_fact)
+        context = jnp.einsum("bft,bfr->btr", membership(batch), fact_features(batch))
         others = mask[:, None] & ~jnp.eye(mask.shape[1], dtype=bool)[None]
         views = [
             (question.words, question.mask[:, None], asked),
@@ -47,12 +43,18 @@ class QuestionAware(nn.Module):
             asking = nn.Dense(hidden, use_bias=False, name=f"ask_{number}")(question.vector)
             mixed = drop(nn.relu(mixed + asking[:, None]), along_sequence=True)
             tokens += BiGRU(hidden, name=f"read_{number}")(mixed, mask)
+        return pooled_facts(tokens, batch, drop)
 
-        weights = jax.nn.softmax(masked(nn.Dense(1, name="pool")(tokens).swapaxes(1, 2), member))
-        facts = weights @ tokens + nn.Dense(hidden, name="relevance")(of_fact)
-        present = batch.fact_length > 0
-        facts += BiGRU(hidden, name="fusion")(drop(facts, along_sequence=True), present)
-        return Facts(facts, present, drop(tokens, along_sequence=True))
+
+def pooled_facts(tokens: Float[Array, "B T H"], batch: Batch, drop: Dropout) -> Facts:
+    """Each fact is a weighted mean of its tokens, plus its ranking, read on by a BiGRU."""
+    hidden, present = tokens.shape[-1], batch.fact_length > 0
+    scores = masked(nn.Dense(1, name="pool")(tokens).swapaxes(1, 2), membership(batch))
+    facts = jax.nn.softmax(scores) @ tokens + nn.Dense(hidden, name="relevance")(
+        fact_features(batch)
+    )
+    facts += BiGRU(hidden, name="fusion")(drop(facts, along_sequence=True), present)
+    return Facts(facts, present, drop(tokens, along_sequence=True))
 
 
 class Attention(nn.Module):
@@ -75,6 +77,16 @@ class Attention(nn.Module):
         top = jax.lax.stop_gradient(jnp.maximum(scores.max(-1, keepdims=True), 0))
         weights = jnp.exp(scores - top)
         return weights @ keys / (weights.sum(-1, keepdims=True) + jnp.exp(-top))
+
+
+def membership(batch: Batch) -> Bool[Array, "B F T"]:
+    return batch.token_fact[:, None] == jnp.arange(batch.fact_start.shape[1])[None, :, None]
+
+
+def fact_features(batch: Batch) -> Float[Array, "B F signals"]:
+    # A pronoun refers to the fact before only if trimming has left no gap between them.
+    follows = jnp.diff(batch.fact_number, prepend=batch.fact_number[:, :1]) == 1
+    return jnp.concatenate([jnp.log1p(batch.relevance), follows[..., None]], -1)
 
 
 def same_stem(stems: Array, others: Array) -> Bool[Array, "B T N"]:

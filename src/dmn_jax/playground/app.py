@@ -80,7 +80,7 @@ def make_app(
 def _describe(reader: Reader, run: RunDirectory) -> dict[str, Any]:
     stories = [example for example in run.read_examples() if example["story"]]
     return {
-        "name": run.path.resolve().name,
+        "name": run.name,
         "points": reader.trained.model.config.points,
         "reads_stories": reader.trained.text.selection == "latest",
         "examples": [{"text": e["story"], "question": e["question"]} for e in stories],

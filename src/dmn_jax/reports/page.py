@@ -34,8 +34,8 @@ def report_run(run: RunDirectory, output: Path) -> Path:
     return _write(
         output,
         {"curves": ("Learning curves", plots.curves({"": history}))},
-        title=run.path.resolve().name,
-        subtitle=result.get("device", "Still training: the figures are from its latest epoch"),
+        title=run.name,
+        subtitle=f"Trained on {result['device']}" if result else "Training has not ended yet",
         headlines={name: value for name, value in headlines.items() if value},
         **_details(run, manifest),
     )

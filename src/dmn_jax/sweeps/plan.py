@@ -8,7 +8,6 @@ hops=2,dropout=0.1/seed=0.failed  why it failed, if it did
 
 import dataclasses
 import itertools
-import json
 import math
 from pathlib import Path
 from typing import Any
@@ -90,5 +89,5 @@ class TrialFolder(RunDirectory):
 
     def has_finished(self, groups: dict[str, Any]) -> bool:
         """Not if it is now to stop later, to be tested, or to read other files."""
-        asked = {name: vars(group) for name, group in groups.items()}
-        return self.read_result().get("config") == json.loads(json.dumps(asked))
+        stored = self.read_result().get("config", {})
+        return bool(stored) and all(g.from_json(stored[name]) == g for name, g in groups.items())

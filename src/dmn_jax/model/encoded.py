@@ -1,0 +1,51 @@
+"""The input and question modules in one: a pretrained encoder reads both texts together."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+
+from dmn_jax.config import ModelConfig
+from dmn_jax.model.bert import Bert
+from dmn_jax.model.input import Facts
+from dmn_jax.model.layers import Dropout, zeros
+from dmn_jax.model.question import Question, question_mask
+from dmn_jax.model.question_aware import fact_features, pooled_facts, same_stem, token_features
+from dmn_prep.arrays import ABSENT
+from dmn_prep.batches import Batch
+from dmn_prep.encoder_files import Encoder
+
+
+class Encoded(nn.Module):
+    """Reads [CLS] question [SEP] facts [SEP], with the reader's token features added."""
+
+    config: ModelConfig
+    encoder: Encoder
+
+    @nn.compact
+    def __call__(self, batch: Batch, drop: Dropout) -> tuple[Question, Facts]:
+        asked, present = question_mask(batch), batch.token_fact != ABSENT
+        one, page = jnp.ones_like(batch.tokens[:, :1]), asked.shape[1] + 2
+        opening, separator = one * self.encoder.opening, one * self.encoder.separator
+        tokens = jnp.concatenate([opening, batch.question, separator, batch.tokens, separator], 1)
+        mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
+        segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
+
+        features = self._features(batch)
+        width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
+        # Starting at zero, they leave the pretrained encoder as it was.
+        added = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")(features)
+        added = jnp.pad(added, ((0, 0), (page, 1), (0, 0)))
+        bert = Bert(self.encoder, self.config.adapter_rank, name="bert")
+        states = bert(tokens, segments, mask, added, drop)
+        states = nn.Dense(self.config.hidden, name="projection")(states)
+
+        words = states[:, 1 : page - 1]
+        mean = (words * asked[..., None]).sum(1) / jnp.maximum(batch.question_length, 1)[:, None]
+        question = Question(states[:, 0] + mean, words, asked)
+        return question, pooled_facts(states[:, page:-1], batch, drop)
+
+    @nn.nowrap
+    def _features(self, batch: Batch) -> Array:
+        own = token_features(batch, same_stem(batch.token_stem, batch.question_stem))
+        fact = jnp.maximum(batch.token_fact, 0)[..., None]
+        return jnp.concatenate([own, jnp.take_along_axis(fact_features(batch), fact, 1)], -1)
