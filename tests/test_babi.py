@@ -6,7 +6,9 @@ import json
 import pytest
 
 from dmn_jax import Reader, evaluate, train
-from dmn_prep.config import DataConfig
+from dmn_jax.job import parse_flags
+from dmn_prep.__main__ import STORIES
+from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare
 from samples import WORDS, babi_text, metrics_of
@@ -34,6 +36,10 @@ def ids(data, name):
 )
 def test_tasks_are_listed_as_people_write_them(text, numbers):
     assert DataConfig("babi", tasks=text).task_numbers() == numbers
+
+
+def test_preparing_babi_alone_prepares_it_for_the_original_dmn():
+    assert parse_flags(["--experiment=babi_dmn"]).read(TextConfig) == STORIES
 
 
 def test_each_tasks_last_stories_validate(folder):

@@ -105,6 +105,8 @@ def test_a_failed_trial_is_named_and_the_rest_go_on(command, tmp_path):
     assert "=1+1.txt: No such file" in done.stdout
     rows = rows_of(tmp_path / "sweep/results.csv")
     assert [(row["data"], row["runs"]) for row in rows] == [("'=1+1.txt", "0"), ("good.txt", "1")]
+    (tmp_path / "good.txt").write_text(babi_text(30, 1))
+    assert "corpus_hash was" in command("dmn_jax.sweep", *flags, status=2, cwd=tmp_path).stderr
 
 
 def test_restarts_stop_at_the_first_seed_that_passes(tmp_path, capsys):

@@ -4,10 +4,12 @@ python -m dmn_prep --dataset=ds2
 python -m dmn_prep --flagfile=experiments/ds2.flags
 """
 
+import dataclasses
+
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
 
-# The paper's data sets mean the paper's preparation, unless flags say otherwise.
+# A paper's data set means that paper's preparation, unless flags say otherwise.
 PAPER = TextConfig(
     tokens="words",
     min_count=100,
@@ -21,12 +23,22 @@ PAPER = TextConfig(
     read_tokens=0,
     keep_answer=False,
 )
+STORIES = dataclasses.replace(
+    PAPER,
+    vectors="none",
+    min_count=0,
+    max_words=16,
+    long_sentences="split",
+    selection="latest",
+    max_facts=130,
+)
+DEFAULTS = {"ds1": PAPER, "ds2": PAPER, "ds3": PAPER, "babi": STORIES}
 
 
 def main(argv: list[str]) -> None:
     flags = cli.Flags(argv, __doc__, DataConfig, TextConfig, cli.Folders, shares_flagfiles=True)
     data, folders = flags.read(DataConfig), flags.read(cli.Folders)
-    text = flags.read(TextConfig, PAPER if data.dataset.startswith("ds") else None)
+    text = flags.read(TextConfig, DEFAULTS.get(data.dataset))
 
     from dmn_prep.prepare import prepare
 

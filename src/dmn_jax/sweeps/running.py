@@ -3,7 +3,9 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import signal
+from collections.abc import Callable
 from pathlib import Path
 
 from dmn_jax.config import TrainConfig
@@ -14,6 +16,7 @@ from dmn_jax.sweeps.plan import Plan, Trial, TrialFolder
 from dmn_jax.sweeps.results import Results
 from dmn_jax.sweeps.workers import Workers
 from dmn_prep import cli
+from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
 
 
@@ -25,7 +28,8 @@ def run_sweep(flags: cli.Flags, grid: Grid, seeds: Seeds) -> None:
     queues = plan.queues()[shard::shards]
     folder = run_path(flags.followed_by(plan.rows()[0][0].flags), *plan.vary or ["seeds"])
     plan.check_fits(folder)
-    jobs = {trial: _job(flags, folder, trial) for queue in queues for trial in queue}
+    hash_of = functools.cache(_corpus_hash)
+    jobs = {trial: _job(flags, folder, trial, hash_of) for queue in queues for trial in queue}
     if grid.dry_run:
         for trial, job in jobs.items():
             is_finished = TrialFolder(folder, trial).has_finished(job.groups)
@@ -65,12 +69,22 @@ def _values(grid: Grid) -> dict[str, list[str]]:
     return values
 
 
-def _job(flags: cli.Flags, folder: Path, trial: Trial) -> Job:
+def _job(flags: cli.Flags, folder: Path, trial: Trial, hash_of: Callable[[DataConfig], str]) -> Job:
     job = Job.read(flags.followed_by(trial.flags))
     if job.devices.distributed or job.devices.coordinator:
         raise InputError("a sweep's trials run on one host each; use --shard for several hosts")
-    TrialFolder(folder, trial).check_resumable(job.groups, {})
+    place, facts = TrialFolder(folder, trial), {}
+    # A finished trial is not opened again, so nothing else would notice that its file has changed.
+    if place.result.exists() and job.groups["data"].data and not job.options.prepared:
+        facts["corpus_hash"] = hash_of(job.groups["data"])
+    place.check_resumable(job.groups, facts)
     return job
+
+
+def _corpus_hash(config: DataConfig) -> str:
+    from dmn_prep.datasets import load_dataset, source_files
+
+    return load_dataset(config, source_files(config, Path())).hash()
 
 
 @dataclasses.dataclass

@@ -80,6 +80,8 @@ def _work(job: Job, folder: TrialFolder, cores: list[int]) -> None:
         os.setsid()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, cores)
+    # Otherwise the first trial on a GPU would take most of its memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()
     with folder.log.open("a") as log:
         for stream in (1, 2):
