@@ -76,8 +76,8 @@ class Workers:
 
 
 def _work(job: Job, folder: TrialFolder, cores: list[int]) -> None:
-    if hasattr(os, "setsid"):  # Ctrl-C reaches the sweep alone, which passes it on once
-        os.setsid()
+    if hasattr(os, "setpgrp"):  # Ctrl-C reaches the sweep alone, which passes it on once
+        os.setpgrp()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, cores)
     # Otherwise the first trial on a GPU would take most of its memory.
