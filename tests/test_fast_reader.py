@@ -65,7 +65,7 @@ def test_asking_and_evaluating_agree_on_real_questions(fast, data_dir):
     evaluation = Evaluation.of(fast.trained, encode(fast.trained, Corpus(dev.pages, questions)))
     assert evaluation.scores()["exact_match"] > 60
     pages = [fast.read(text) for text in dev.pages]
-    for question, line in zip(questions, evaluation.predictions(), strict=True):
+    for question, line in zip(questions, evaluation.predictions, strict=True):
         answer = pages[question.page].ask(question.text, threshold=0)
         assert (answer.text, answer.start) == (line["answer"], line["start"])
         assert answer.confidence == pytest.approx(line["confidence"], abs=1e-3)

@@ -84,7 +84,7 @@ def run_experiment(
         if config.score_test and data.has("test") and "exact_match" not in result:
             result = evaluate(data.split("test")).scores()
         result |= _record(trainer, groups, data)
-        write_json(run.result, result)
+        run.write_result(result)
         return result
 
 

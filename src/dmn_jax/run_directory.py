@@ -47,6 +47,11 @@ class RunDirectory:
         """Empty until training has ended."""
         return json.loads(self.result.read_text(encoding="utf-8")) if self.result.exists() else {}
 
+    def write_result(self, result: dict[str, Any]) -> None:
+        """A finished run that is started again is left as it is."""
+        if json.dumps(result) != json.dumps(self.read_result()):
+            write_json(self.result, result)
+
     def read_metrics(self) -> list[dict[str, Any]]:
         lines = (
             self.metrics.read_text(encoding="utf-8").splitlines() if self.metrics.exists() else []
