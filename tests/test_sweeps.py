@@ -21,7 +21,7 @@ from dmn_prep.errors import InputError
 from samples import babi_text
 
 QUICK = ["--experiment=babi_memory_network", "--dataset=stories", "--max_examples=60", "--epochs=2"]
-GRID = [*QUICK, "--vary=max_facts=1,8", "--seeds=2"]
+GRID = [*QUICK, "--vary=max_facts=1,8", "--seeds=2", "--workers=2"]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
