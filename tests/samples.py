@@ -9,6 +9,7 @@ from collections import Counter
 import jax
 import numpy as np
 
+from dmn_jax.checkpoints import Checkpoints
 from dmn_prep.batches import Shape, make_batch
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
@@ -28,7 +29,19 @@ PIECES = [
     *".,?",
     *_CHARACTERS,
     *("##" + c for c in _CHARACTERS),
+    "[CLS]",
+    "[SEP]",
 ]
+
+# The ways in which editors and spreadsheets save one and the same text.
+SAVED = {
+    "clean": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+}
 
 WORDS = TextConfig(
     tokens="words",
@@ -101,6 +114,16 @@ def metrics_of(run, name):
     return (
         [json.loads(line)[name] for line in path.read_text().splitlines()] if path.exists() else []
     )
+
+
+def saved_arrays(folder):
+    return jax.tree.leaves(Checkpoints(folder, read_only=True).restore()[0])
+
+
+def assert_same_end(run, other):
+    for folder in ("latest", "best"):
+        np.testing.assert_equal(saved_arrays(run / folder), saved_arrays(other / folder))
+    assert metrics_of(run, "train_loss") == metrics_of(other, "train_loss")
 
 
 def randomised(model, batch, dtype=np.float32):

@@ -6,14 +6,21 @@ import shutil
 import jax
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 from dmn_jax import InputError, Reader, train
+from dmn_jax.config import ModelConfig
 from dmn_jax.model.bert import Bert
+from dmn_jax.model.choices import Choices, Output
 from dmn_jax.model.layers import Dropout
+from dmn_jax.model.shortlist import read_shortlist, shortlist
+from dmn_jax.trained import Trained
+from dmn_prep.corpus import Corpus, Question
 from dmn_prep.encoder_files import LAYER, read_encoder
 from dmn_prep.pretrained import WordPieces
-from samples import PIECES, town_rows, write_rows
+from samples import PIECES, batch_of, encode, town_rows, write_rows
 
 # [CLS] who lit the lamp [SEP] the keeper lit the lamp at dusk . it burned until morning . [SEP]
 QUESTION = [101, 2040, 5507, 1996, 10437, 102]
@@ -21,18 +28,19 @@ PAGE = [1996, 10684, 5507, 1996, 10437, 2012, 18406, 1012, 2009, 5296, 2127, 285
 # Recorded from the last hidden state of transformers 5.27.1's BertModel, by token and unit.
 RECORDED = {(0, 0): -0.03807, (4, 100): -0.09678, (7, 200): 0.02732, (-1, 383): -0.26210}
 
+compiled = jax.jit(shortlist, static_argnames="keep_answer")
+
 
 @pytest.fixture(scope="module")
-def tiny(pretrained_dir, tmp_path_factory):
-    """A random two-layer BERT, under the names that the hub's files use."""
-    folder = shutil.copytree(pretrained_dir, tmp_path_factory.mktemp("encoder") / "tiny")
-    tokenizer = json.loads((folder / "tokenizer.json").read_text())
-    tokenizer["model"]["vocab"] |= {"[CLS]": len(PIECES), "[SEP]": len(PIECES) + 1}
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+def models(pretrained_dir, tmp_path_factory):
+    """The selector's table, and a random two-layer BERT under the hub's names."""
+    parent = tmp_path_factory.mktemp("models")
+    shutil.copytree(pretrained_dir, parent / "all-MiniLM-L6-v2")
+    folder = shutil.copytree(pretrained_dir, parent / "ms-marco-MiniLM-L6-v2")
     config = {"model_type": "bert", "hidden_act": "gelu", "num_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps(config))
     rng, width = np.random.default_rng(0), 16
-    tables = {"word": len(PIECES) + 2, "position": 512, "token_type": 2}
+    tables = {"word": len(PIECES), "position": 512, "token_type": 2}
     tensors = {
         f"embeddings.{k}_embeddings.weight": rng.normal(size=(n, width)) for k, n in tables.items()
     }
@@ -43,7 +51,14 @@ def tiny(pretrained_dir, tmp_path_factory):
         tensors[f"{part}.bias"] = np.zeros(width)
     stored = {f"bert.{name}": array.astype(np.float32) for name, array in tensors.items()}
     save_file(stored, folder / "model.safetensors")
-    return folder
+    return parent
+
+
+@pytest.fixture(scope="module")
+def town_batch():
+    rows = town_rows(1)
+    questions = [Question(row["question"], answers=(row["answer"],)) for row in rows]
+    return jax.device_put(batch_of(encode(Corpus([rows[0]["page"]], questions))[0]))
 
 
 @pytest.mark.parametrize("rank", [0, 4])
@@ -56,8 +71,9 @@ def test_the_encoder_matches_the_reference_implementation_despite_padding(rank):
     segments = 1 * (np.arange(tokens.shape[1]) >= len(QUESTION))[None]
 
     @jax.jit
-    def encode(weights, tokens, segments):
-        inputs = tokens, segments, tokens > 0, jax.numpy.zeros((*tokens.shape, 384))
+    def run(weights, tokens, segments):
+        positions, added = (tokens > 0).cumsum(1) - 1, jax.numpy.zeros((*tokens.shape, 384))
+        inputs = tokens, segments, positions, tokens > 0, added
         return Bert(encoder, rank).apply(
             {"frozen": {"weights": weights}},
             *inputs,
@@ -66,22 +82,31 @@ def test_the_encoder_matches_the_reference_implementation_despite_padding(rank):
             mutable="params",
         )[0]
 
-    states = np.array(encode(encoder.weights, tokens, segments))[tokens > 0]
+    states = np.array(run(encoder.weights, tokens, segments))[tokens > 0]
     assert [states[place] for place in RECORDED] == pytest.approx([*RECORDED.values()], abs=1e-4)
 
 
-def test_adapters_learn_and_the_run_insists_on_its_encoder(tiny, tmp_path, capsys):
+def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
+    selector = shutil.copytree(pointer, tmp_path / "selector")
     flags = ["--experiment=reader_accurate", "--hidden=16", "--adapter_rank=4", "--max_facts=6"]
     flags += [f"--data={write_rows(tmp_path / 'towns.jsonl', town_rows(150))}", "--batch_size=16"]
-    flags += ["--learning_rate=0.01", "--epochs=5", "--decay_epochs=5"]
-    train.main([*flags, f"--pretrained_dir={tiny}", f"--run_dir={tmp_path / 'run'}"])
+    flags += ["--optimizer=adam", "--learning_rate=0.01", "--epochs=5", "--decay_epochs=5"]
+    flags += [f"--selector={selector}", "--selector_vote=0", "--max_words=12"]
+    flags += ["--train_shortlist=32", "--read_shortlist=32"]
+    train.main([*flags, f"--pretrained_dir={models}", f"--run_dir={tmp_path / 'run'}"])
     assert json.loads(capsys.readouterr().out)["exact_match"] > 90
-    reader = Reader.load(tmp_path / "run", tiny)
-    assert np.abs(reader.trained.params["input"]["bert"]["query_up"]).max() > 0.01
-    page = reader.read("The gate is made of oak. The mill was built in 1875.")
-    assert page.ask("when was the mill built", threshold=0).text == "1875"
 
-    other = shutil.copytree(tiny, tmp_path / "other")
+    shutil.rmtree(selector)  # the run, and its export, hold their own copy
+    Trained.load(tmp_path / "run", models).export(tmp_path / "small")
+    assert str(tmp_path) not in (tmp_path / "small/run.json").read_text()
+    reader = Reader.load(tmp_path / "small", models)
+    assert np.abs(reader.trained.params["input"]["bert"]["query_up"]).max() > 0.01
+    answer = reader.read(town_rows(1)[0]["page"]).ask(town_rows(1)[0]["question"], threshold=0)
+    assert answer.text == town_rows(1)[0]["answer"]
+    assert 1 <= np.count_nonzero(answer.attention[:, -1]) < len(answer.facts)
+
+    tiny = models / "ms-marco-MiniLM-L6-v2"
+    other = shutil.copytree(models, tmp_path / "other") / tiny.name
     tensors = load_file(other / "model.safetensors")
     save_file(
         {name: a.astype(np.float16) for name, a in tensors.items()}, other / "model.safetensors"
@@ -90,11 +115,51 @@ def test_adapters_learn_and_the_run_insists_on_its_encoder(tiny, tmp_path, capsy
     tensors["bert.encoder.layer.1.output.dense.bias"] += 1
     save_file(tensors, other / "model.safetensors")
     with pytest.raises(InputError, match="trained with another copy"):
-        Reader.load(tmp_path / "run", other)
+        Reader.load(tmp_path / "run", other.parent)
 
 
-def test_another_architecture_is_refused_by_name(tiny, tmp_path):
-    other = shutil.copytree(tiny, tmp_path / "other")
+@settings(max_examples=25)
+@given(st.data())
+def test_a_shortlist_is_the_best_facts_that_fit(town_batch, data):
+    batch, count = town_batch, town_batch.fact_length.shape[1]
+    gates = np.array([data.draw(st.permutations(range(count))) for _ in batch.tokens]) / count
+    tokens, keep_answer = data.draw(st.sampled_from([24, 40])), data.draw(st.booleans())
+    short = compiled(batch, gates, tokens, keep_answer)
+    for row, lengths in enumerate(batch.fact_length.tolist()):
+        room, expected = tokens - 3 - batch.question_length[row], []
+        first = batch.support[row].tolist() if keep_answer else []
+        for fact in dict.fromkeys([*first, *np.argsort(-gates[row]).tolist()]):
+            if lengths[fact] <= room:
+                room, expected = room - lengths[fact], [*expected, fact]
+        assert np.flatnonzero(short.fact_length[row]).tolist() == sorted(expected)
+        assert set(short.token_fact[row].tolist()) - {-1} == set(expected)
+
+
+def test_the_selectors_vote_multiplies_the_two_probabilities(town_batch):
+    def output(probabilities):
+        rows, facts = town_batch.fact_length.shape
+        logits = jax.numpy.log(jax.numpy.array([probabilities] * rows))
+        answers = Choices(logits, jax.numpy.zeros(rows, int))
+        return Output(answers, jax.numpy.ones((rows, facts, 1)), jax.numpy.zeros(rows))
+
+    config, own = ModelConfig(selector_vote=0.5), output([0.6, 0.4])
+    for training, expected in ((False, [0.6 * 0.6, 0.4 * 0.8]), (True, [0.6, 0.4])):
+        voted = read_shortlist(lambda _: own, town_batch, output([0.36, 0.64]), config, training)
+        np.testing.assert_allclose(np.exp(voted.answers.logits[0]), expected, rtol=1e-5)
+
+
+def test_a_selector_with_other_word_pieces_is_refused(models, pointer, tmp_path):
+    other = shutil.copytree(models, tmp_path / "other")
+    path = other / "ms-marco-MiniLM-L6-v2/tokenizer.json"
+    path.write_text(path.read_text().replace('"oak"', '"elm"'))
+    flags = ["--experiment=reader_accurate", f"--selector={pointer}", f"--pretrained_dir={other}"]
+    flags += [f"--data={write_rows(tmp_path / 'towns.jsonl', town_rows(5))}"]
+    with pytest.raises(InputError, match="has other word pieces"):
+        train.main([*flags, f"--run_dir={tmp_path / 'run'}"])
+
+
+def test_another_architecture_is_refused_by_name(models, tmp_path):
+    other = shutil.copytree(models / "ms-marco-MiniLM-L6-v2", tmp_path / "other")
     (other / "config.json").write_text(json.dumps({"model_type": "roberta", "hidden_act": "gelu"}))
     with pytest.raises(InputError, match="its model_type is roberta, not bert or distilbert"):
         read_encoder(other)

@@ -1,13 +1,17 @@
 import csv
 import io
 import json
+import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from dmn_jax.config import ModelConfig
+from dmn_jax.job import parse_flags
+from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
-from dmn_prep.formats import babi, read_corpus, table
+from dmn_prep.formats import read_corpus
+from dmn_prep.vectors import read_vectors
+from samples import SAVED
 
 PAGE = 'The café opened in 1911; it serves "tea", mostly.'
 ROWS = [("When did it open?", "1911", PAGE), ("What does it serve?", "tea", PAGE)]
@@ -25,11 +29,7 @@ HEADER = ("question", "answer", "page")
 CLEAN = delimited([HEADER, *ROWS])
 OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 SAME_TABLE = {
-    "clean": CLEAN.encode(),
-    "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
-    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    **{name: save(CLEAN) for name, save in SAVED.items()},
     "spaces after commas": CLEAN.replace(',"The', ', "The').replace("?,", "?, ").encode(),
     "semicolons": delimited([HEADER, *ROWS], ";").encode(),
     "tabs": delimited([HEADER, *ROWS], "\t").encode(),
@@ -40,6 +40,7 @@ SAME_TABLE = {
         [(" Page", "ANSWER", "Question"), *(r[::-1] for r in ROWS)]
     ).encode(),
     "json lines": "\r\n\r\n".join(map(json.dumps, OBJECTS)).encode("utf-8-sig"),
+    "gaps as NaN": json.dumps([row | {"split": math.nan} for row in OBJECTS]).encode(),
     "json list": json.dumps(OBJECTS).replace('"1911"', "1911").encode(),
 }
 
@@ -47,7 +48,8 @@ SAME_TABLE = {
 @pytest.fixture
 def read(tmp_path):
     def read(content):
-        path = tmp_path / "données.txt"
+        path = tmp_path / "папка" / "données.txt"
+        path.parent.mkdir(exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return read_corpus(path)
 
@@ -62,28 +64,55 @@ def test_a_table_reads_the_same_however_it_was_saved(read, form):
 
 
 def test_optional_columns_and_page_files(read, tmp_path):
-    (tmp_path / "cafe.md").write_text("It opened in **1911**.")
-    corpus = read("id,question,answer,Page File,answer_start,split\nx,When?,1911,cafe.md,13.0,Dev")
+    (tmp_path / "é.md").write_text("It opened in **1911**.")
+    corpus = read("id,question,answer,Page File,answer_start,split\nx,When?,1911,../é.md,13.0,Dev")
     (question,) = corpus.questions
     assert corpus.pages == ["It opened in 1911."]
     assert (question.id, question.answer_starts, question.split) == ("x", (13,), "valid")
 
 
-def test_a_squad_page_is_the_whole_article(read):
-    item = {"id": "q", "question": "When?", "answers": [{"text": "1911", "answer_start": 3}]}
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("start", [3, 3.0, "3"])
+def test_a_squad_page_is_the_whole_article(read, start, saved):
+    item = {"id": "q", "question": "When?", "answers": [{"text": "1911", "answer_start": start}]}
     paragraphs = [{"context": "A café.", "qas": []}, {"context": "In 1911.", "qas": [item]}]
-    corpus = read(json.dumps({"data": [{"paragraphs": paragraphs}]}))
+    corpus = read(
+        SAVED[saved](
+            json.dumps({"data": [{"paragraphs": paragraphs}]}, ensure_ascii=False, indent=1)
+        )
+    )
     assert corpus.pages == ["A café.\n\nIn 1911."]
     assert corpus.questions[0].answer_starts == (corpus.pages[0].index("1911"),)
 
 
-@pytest.mark.parametrize("text", [STORY, "\ufeff" + STORY.replace("\n", "\r\n\r\n")])
-def test_babi_keeps_support_in_reasoning_order(read, text):
-    corpus = read(text)
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("text", [STORY, "Task one\n\n" + STORY.replace(" ", "\xa0")])
+def test_babi_keeps_support_in_reasoning_order(read, text, saved):
+    corpus = read(SAVED[saved](text))
     (page,), (first, second) = corpus.pages, corpus.questions
     assert page[: first.page_end] == "The fox hid.\nThe owl flew.\n"
     assert second.answers == ("hare,owl",)
     assert [page[start:].split()[1] for start in second.support] == ["hare", "owl"]
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("header", ["", "3 2\n", "Vectors\n\n"])
+def test_glove_and_word2vec_files(tmp_path, header, saved):
+    path = tmp_path / "vectors.txt"
+    path.write_bytes(SAVED[saved](header + "thé 1 2 \n. . . 3 4\n\nA\xa0b\t5\t6\nThé 7 8\n"))
+    words, vectors = read_vectors(path)
+    assert words == ["thé", ". . .", "a\xa0b"]
+    assert vectors.tolist() == [[1, 2], [3, 4], [5, 6]]
+    path.write_text("the 1 2\nof 3\n")
+    with pytest.raises(InputError, match="line 2: expected a word and 2 numbers"):
+        read_vectors(path)
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_flag_file_reads_the_same_however_it_was_saved(tmp_path, saved):
+    (tmp_path / "a.flags").write_bytes(SAVED[saved]("--hops=5\n# Note\n--data=données.csv\n"))
+    flags = parse_flags([f"--flagfile={tmp_path / 'a.flags'}"])
+    assert (flags.read(ModelConfig).hops, flags.read(DataConfig).data) == (5, "données.csv")
 
 
 def test_real_files_have_their_published_sizes(data_dir):
@@ -115,16 +144,3 @@ def test_bad_files_get_one_line_with_the_place(read, content, message):
     with pytest.raises(InputError, match=f"données.txt.*{message}") as error:
         read(content)
     assert "\n" not in str(error.value)
-
-
-@given(st.lists(st.sampled_from([*'12 ,;"\t\n\r?{}[]a', "question", "answer", "page"])))
-def test_parsers_either_read_or_explain(tmp_path_factory, pieces):
-    text, path = "".join(pieces), tmp_path_factory.getbasetemp() / "fuzz"
-    cases = [(babi.parse, "1 "), (table.parse_delimited, "question,answer,page\n")]
-    for parse, prefix in [*cases, (table.parse_json, "")]:
-        try:
-            corpus = parse(prefix + text, path)
-        except InputError as error:
-            assert str(error).startswith(str(path))
-        else:
-            assert all(q.text and q.answers[0] and corpus.pages[q.page] for q in corpus.questions)

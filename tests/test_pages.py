@@ -11,6 +11,8 @@ import pytest
 
 from dmn_prep.errors import InputError
 from dmn_prep.pages import MAX_PAGE_CHARACTERS, check_page, load_page
+from dmn_prep.pages.load import page_text
+from samples import SAVED
 
 MARKDOWN = "# Tower\n\nIt is **tall**\nand [white](a.html).\n"
 HTML = "<!DOCTYPE html><h1>Tower</h1><p>It is <b>tall</b>\nand white."
@@ -46,6 +48,15 @@ def test_form_comes_from_the_extension_or_else_the_content(load, name, content):
     assert load(name, content) == TEXT
     assert load("page", content.replace("\n", "\r\n")) == TEXT
     assert load("page.txt", content) == content
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.md", "#\xa0Café\nIt is\nold.\n* One"), ("a.wiki", "== Café ==\nIt is\nold.\n* One")],
+)
+def test_markup_reads_the_same_however_it_was_saved(name, content, saved):
+    assert page_text(SAVED[saved](content), name) == "Café\n\nIt is old.\n\nOne"
 
 
 def test_standard_input(monkeypatch):

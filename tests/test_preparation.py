@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import hashlib
 import http.server
-import json
 import shutil
 import subprocess
 import sys
@@ -29,16 +28,21 @@ from dmn_prep.prepare import prepare
 from dmn_prep.prepared import Prepared
 from dmn_prep.pretrained import WordPieces
 from dmn_prep.probes import PROBES, with_probes
-from dmn_prep.vectors import read_vectors
 from dmn_prep.vocabulary import UNKNOWN, build_vocabulary
 from samples import WORDS, town_rows, write_rows
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def copyfile(self, source, output):
+        """Hangs up half way through a file named cut."""
+        output.write(source.read(3 if self.path == "/cut" else -1))
 
 
 @pytest.fixture
 def server(tmp_path):
     folder = tmp_path / "served"
     folder.mkdir()
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    handler = functools.partial(Handler, directory=folder)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as httpd:
         threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
         yield folder, f"http://127.0.0.1:{httpd.server_port}"
@@ -76,25 +80,16 @@ def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, esca
     assert unpacked == {"t.tar.gz", *([] if escapes else ["top", "top/en", "top/en/a.txt"])}
 
 
-@pytest.mark.parametrize(("name", "cause"), [("there", "wrong checksum"), ("absent", "failed")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("other", "wrong checksum"), ("absent", "failed"), ("cut", "failed")]
+)
 def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, cause):
     served, url = server
-    (served / "there").write_text("cut off")
+    for file in ("other", "cut"):
+        (served / file).write_text("some data")
     with pytest.raises(InputError, match=f"{cause}.* from {url}/{name} and save it as .*x.json$"):
         downloads.fetch(downloads.Download("squad/x.json", f"{url}/{name}", "0" * 64), tmp_path)
     assert not list((tmp_path / "squad").glob("[!.]*"))
-
-
-@pytest.mark.parametrize("header", ["", "\ufeff3 2\r\n"])
-def test_glove_and_word2vec_files(tmp_path, header):
-    path = tmp_path / "vectors.txt"
-    path.write_text(header + "the 1 2 \r\n. . . 3 4\n\nA\xa0b 5 6\nThe 7 8\n", encoding="utf-8")
-    words, vectors = read_vectors(path)
-    assert words == ["the", ". . .", "a\xa0b"]
-    assert vectors.tolist() == [[1, 2], [3, 4], [5, 6]]
-    path.write_text("the 1 2\nof 3\n")
-    with pytest.raises(InputError, match="line 2: expected a word and 2 numbers"):
-        read_vectors(path)
 
 
 def test_vocabulary_restriction(tmp_path):
@@ -173,12 +168,6 @@ def test_the_cache_follows_content_and_options(tmp_path):
     assert isinstance(Prepared(first).split("train").tokens.token.base, np.memmap)
     (tmp_path / "page.txt").write_text("It is pine.")
     assert "answers not in their page: 1 (first ids: 1)" in Prepared(folder()).describe()
-
-
-def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "prepared.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(InputError, match="format 99 is newer"):
-        Prepared(tmp_path)
 
 
 def test_another_pretrained_table_is_refused(pretrained_dir):

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import filelock
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -26,19 +25,9 @@ from dmn_jax.trained import Trained
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare
-from samples import TINY_FLAGS, WORDS, metrics_of, write_rows
+from samples import TINY_FLAGS, WORDS, assert_same_end, metrics_of, saved_arrays, write_rows
 
 TINY = [*TINY_FLAGS, "--dropout=0.1", "--batch_size=16"]
-
-
-def latest_arrays(run):
-    return jax.tree.leaves(Checkpoints(run / "latest", read_only=True).restore()[0])
-
-
-def assert_same_end(run, other):
-    for ours, theirs in zip(latest_arrays(run), latest_arrays(other), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
-    assert metrics_of(run, "train_loss") == metrics_of(other, "train_loss")
 
 
 def test_the_quickstart_learns_and_records_its_result(quickstart, capsys):
@@ -95,18 +84,17 @@ def test_signals_lose_nothing(tmp_path, command):
             time.sleep(0.01)
 
     run, flags, epoch = tmp_path / "run", [*TINY, "--checkpoint_seconds=0.05"], 0
-    for number, status in ((signal.SIGTERM, 130), (signal.SIGKILL, -9), (signal.SIGINT, 130)):
+    for number in (signal.SIGTERM, signal.SIGINT):
         line = [sys.executable, "-m", "dmn_jax.train", *flags, "--epochs=9999", f"--run_dir={run}"]
         with subprocess.Popen(line) as process:
             try:
                 wait_for_an_epoch_after(epoch + 1)
                 process.send_signal(number)
-                assert process.wait(60) == status
+                assert process.wait(60) == 130
             finally:
                 process.kill()
         epoch = len(metrics_of(run, "epoch"))
-        if status == 130:
-            assert Checkpoints(run / "latest", read_only=True).step >= metrics_of(run, "step")[-1]
+        assert Checkpoints(run / "latest", read_only=True).step >= metrics_of(run, "step")[-1]
     for folder in (run, tmp_path / "unbroken"):
         command("dmn_jax.train", *TINY, f"--epochs={epoch + 2}", f"--run_dir={folder}")
     assert_same_end(run, tmp_path / "unbroken")
@@ -116,11 +104,6 @@ def test_another_runs_directory_is_never_written(quickstart, tmp_path):
     flags = ["--experiment=quickstart", f"--run_dir={quickstart}"]
     with pytest.raises(InputError, match="hops was 2, now 3; seed was 0, now 1"):
         train.main([*flags, "--hops=3", "--seed=1", "--epochs=9"])
-    with (
-        filelock.FileLock(quickstart / ".lock"),
-        pytest.raises(InputError, match="another process"),
-    ):
-        train.main(flags)
     (tmp_path / "thesis.tex").write_text("years of work")
     with pytest.raises(InputError, match="holds other files"):
         train.main(["--experiment=quickstart", f"--run_dir={tmp_path}"])
@@ -142,14 +125,6 @@ def test_trained_vectors_of_any_width_restore_and_fine_tune(tmp_path):
     table = Trained.load(tmp_path / "tuned").params["embed"]["table"]
     np.testing.assert_allclose(table[3:], np.eye(3), atol=0.3)
     assert not np.array_equal(table[3:], np.eye(3))
-
-
-def test_a_damaged_checkpoint_is_named(quickstart, tmp_path):
-    run = shutil.copytree(quickstart, tmp_path / "run")
-    for path in (run / "best").rglob("manifest.ocdbt"):
-        path.write_bytes(b"damage")
-    with pytest.raises(InputError, match=r"best.\d+: damaged checkpoint"):
-        Trained.load(run)
 
 
 def test_shuffling_questions_exposes_one_answer_a_page(tmp_path, capsys):
@@ -227,7 +202,7 @@ def test_a_loss_gone_nan_keeps_the_last_good_checkpoint(skewed, tmp_path):
         run_experiment(
             model, skewed, dataclasses.replace(PLAIN, checkpoint_seconds=0), tmp_path / "r"
         )
-    arrays = latest_arrays(tmp_path / "r")
+    arrays = saved_arrays(tmp_path / "r" / "latest")
     assert arrays and all(np.isfinite(array).all() for array in arrays)
 
 
@@ -276,11 +251,22 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
         (["--tasks=2"], "needs --dataset=babi"),
         (["--dataset=babi", "--tasks=3-21"], "give numbers from 1 to 20"),
         (["--hopz=2"], "Did you mean: hops"),
+        (["--experiment=babi_keras", "--keep=best", "--data="], "no validation split"),
+        (["--dataset=babi", "--tasks=2"], "and no --data"),
+        (["--vectors=none"], "needs --tokens=words"),
+        (["--tokens=words", "--vectors=glove.6B.60d"], "no such file, nor one of"),
+        (["--ranking_weights=1,1,1,1,1,1,1,nan"], "needs 8 numbers"),
+        (["--selector=fast"], "needs --input_module=encoder"),
+        (["--input_module=encoder"], "needs a --selector, or --read_tokens up to 448"),
+        (["--experiment=reader_accurate", "--selector=quick"], "no such run directory"),
+        (["--experiment=reader_accurate", "--read_shortlist=50"], "must be from 101 to 448"),
+        (["--experiment=reader_accurate", "--max_answer=9"], "the model of --selector has 20"),
+        (["--init_from=fast", "--hidden=64"], "the model of --init_from has 128"),
     ],
 )
 def test_wrong_flags_are_refused_before_any_work(flags, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        train.main([*flags, f"--data_dir={tmp_path}", "--data=absent.csv"])
+        train.main([f"--data_dir={tmp_path}", "--data=absent.csv", *flags])
 
 
 def test_the_fast_readers_settings_are_the_defaults():

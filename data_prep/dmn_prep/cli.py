@@ -6,14 +6,18 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from absl import flags
 
 from dmn_prep.errors import InputError
+from dmn_prep.files import read_text
 from dmn_prep.settings import Settings, setting
 
 S = TypeVar("S", bound=Settings)
+MAX_FLAGFILE_DEPTH = 20
+EXTRAS = {"flask": "serve", "waitress": "serve", "jinja2": "plots", "matplotlib": "plots"}
 DEFINE: dict[type, Any] = {
     bool: flags.DEFINE_bool,
     int: flags.DEFINE_integer,
@@ -28,7 +32,7 @@ class Folders(Settings):
     """Folders"""
 
     data_dir: str = setting("", "Holds downloads. Default: $DMN_DATA_DIR, or the user's cache.")
-    pretrained_dir: str = setting("", "A local copy of the pretrained model, used for the hub's.")
+    pretrained_dir: str = setting("", "A copy of the hub's model, or a folder of several by name.")
 
 
 class Flags:
@@ -55,11 +59,11 @@ class Flags:
                 is_repeated = field.default == ()
                 define = flags.DEFINE_multi_string if is_repeated else DEFINE[type(field.default)]
                 define(field.name, None, "", flag_values=self._values)
+        expanded = _with_flagfiles_read(argv)
+        if shares_flagfiles:
+            expanded = [arg for arg in expanded if arg in argv or self._knows(arg)]
         try:
-            if shares_flagfiles:
-                expanded = self._values.read_flags_from_files(argv)
-                argv = [arg for arg in expanded if arg in argv or self._knows(arg)]
-            self.arguments = self._values(["", *argv])[1:]
+            self.arguments = self._values(["", *expanded])[1:]
         except flags.Error as error:
             raise InputError(str(error)) from None
         if self.arguments and not arguments:
@@ -82,7 +86,26 @@ class Flags:
         return dataclasses.replace(base or group(), **self.given(group))
 
 
+def _with_flagfiles_read(argv: list[str], depth: int = 0) -> list[str]:
+    """absl would read them itself, but not with a byte-order mark."""
+    expanded, arguments = [], iter(argv)
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if name != "--flagfile":
+            expanded.append(argument)
+            continue
+        path = Path(value if equals else next(arguments, "")).expanduser()
+        if depth > MAX_FLAGFILE_DEPTH:
+            raise InputError(f"{path}: flag files include each other in a circle")
+        lines = map(str.strip, read_text(path).splitlines())
+        wanted = [line for line in lines if line and not line.startswith(("#", "//"))]
+        expanded += _with_flagfiles_read(wanted, depth + 1)
+    return expanded
+
+
 def _typed(field: dataclasses.Field, value: Any) -> Any:
+    if isinstance(value, str) and value.startswith("~/"):  # shells leave it alone after an =
+        return str(Path(value).expanduser())
     if not isinstance(value, list):
         return value
     try:
@@ -120,6 +143,11 @@ def run(main: Callable[[list[str]], object]) -> None:
         raise SystemExit(130) from None
     except BrokenPipeError:  # as when piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ModuleNotFoundError as error:
+        if not (extra := EXTRAS.get(error.name or "")):
+            raise
+        note(f"error: this needs {error.name}; install dmn-jax with its [{extra}] or [all] extra")
+        raise SystemExit(2) from None
     except (InputError, OSError) as error:
         named = (
             isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"

@@ -1,6 +1,7 @@
 """Which questions to use, and how text becomes arrays."""
 
 import dataclasses
+import math
 import re
 from pathlib import Path
 from typing import Self
@@ -43,8 +44,9 @@ class DataConfig(Settings):
         if (self.valid_data or self.test_data) and not self.data:
             raise InputError("--valid_data and --test_data need --data")
         for name in ("tasks", "babi_variant", "valid_share"):
-            if getattr(self, name) != getattr(DataConfig, name) and self.dataset != "babi":
-                raise InputError(f"--{name} needs --dataset=babi")
+            is_given = getattr(self, name) != getattr(DataConfig, name)
+            if is_given and (self.dataset != "babi" or self.data):
+                raise InputError(f"--{name} needs --dataset=babi, and no --data")
         self.task_numbers()
 
     def task_numbers(self) -> list[int]:
@@ -106,10 +108,11 @@ class TextConfig(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.ranking_weights) != len(SIGNALS):
+        weights = self.ranking_weights
+        if len(weights) != len(SIGNALS) or not all(map(math.isfinite, weights)):
             raise InputError(f"--ranking_weights needs {len(SIGNALS)} numbers")
-        for name in ("end_token", "verbatim"):
-            if getattr(self, name) and self.tokens == "pieces":
+        for name in ("end_token", "verbatim", "vectors", "min_count"):
+            if getattr(self, name) != getattr(TextConfig, name) and self.tokens == "pieces":
                 raise InputError(f"--{name} needs --tokens=words")
         if self.verbatim and self.vectors != "none":
             raise InputError("--verbatim needs --vectors=none")

@@ -6,10 +6,11 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from dmn_prep.errors import InputError
-from dmn_prep.files import cache_dir, making, staged
+from dmn_prep.files import cache_dir, intact, making, staged
 
 TIMEOUT_SECONDS = 30
 
@@ -74,34 +75,36 @@ def _download(download: Download, path: Path) -> None:
 
 def fetch_member(archive: Download, name: str, folder: Path) -> Path:
     """One file of a zip archive, unpacked beside it. The archive never chooses the path."""
-    path = (folder / archive.path).with_name(name)
-    with making(path) as is_missing:
-        if not is_missing:
-            return path
-        zipped = fetch(archive, folder)
-        try:
-            with zipfile.ZipFile(zipped) as files, staged(path) as draft, draft.open("wb") as out:
-                shutil.copyfileobj(files.open(name), out)
-        except (zipfile.BadZipFile, KeyError):
-            raise InputError(f"{zipped}: damaged, or lacks {name}; delete it and retry") from None
-    return path
+
+    def unpack(packed: Path, draft: Path) -> None:
+        with zipfile.ZipFile(packed) as files, draft.open("wb") as out:
+            shutil.copyfileobj(files.open(name), out)
+
+    return _unpacked(archive, name, folder, unpack)
 
 
 def fetch_folder(archive: Download, name: str, folder: Path) -> Path:
     """The top folder of a tar archive, unpacked beside it. No member may leave that folder."""
+
+    def unpack(packed: Path, draft: Path) -> None:
+        with tarfile.open(packed) as files:
+            for member in files:
+                top, _, rest = member.name.partition("/")
+                if top == name and member.isfile():
+                    files.extract(member.replace(name=rest), draft, filter="data")
+        if not draft.exists():
+            raise KeyError(name)
+
+    return _unpacked(archive, name, folder, unpack)
+
+
+def _unpacked(
+    archive: Download, name: str, folder: Path, unpack: Callable[[Path, Path], None]
+) -> Path:
     path = (folder / archive.path).with_name(name)
     with making(path) as is_missing:
-        if not is_missing:
-            return path
-        packed = fetch(archive, folder)
-        try:
-            with tarfile.open(packed) as files, staged(path) as draft:
-                for member in files:
-                    top, _, rest = member.name.partition("/")
-                    if top == name and member.isfile():
-                        files.extract(member.replace(name=rest), draft, filter="data")
-                if not draft.exists():
-                    raise tarfile.ReadError
-        except (tarfile.TarError, EOFError):
-            raise InputError(f"{packed}: damaged, or lacks {name}; delete it and retry") from None
+        if is_missing:
+            packed = fetch(archive, folder)
+            with intact(packed, f", or lacks {name}; delete it and retry"), staged(path) as draft:
+                unpack(packed, draft)
     return path

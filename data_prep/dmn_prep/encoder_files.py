@@ -33,7 +33,7 @@ KINDS = ("bert", "distilbert")
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Encoder:
-    """Matrices multiply from the right; those of `weights["layers"]` are stacked by layer."""
+    """Matrices multiply from the right."""
 
     heads: int
     epsilon: float
@@ -57,7 +57,7 @@ def read_encoder(folder: Path) -> Encoder:
     except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{folder}: damaged, or not a BERT-style encoder ({error!r})") from None
     checksum = hashlib.sha256()
-    for group in weights.values():
+    for group in (weights["embeddings"], *weights["layers"]):
         for array in (array for part in group.values() for array in part.values()):
             checksum.update(array.astype(np.float16).tobytes())
     epsilon = config.get("layer_norm_eps", 1e-12)
@@ -81,16 +81,16 @@ def _arrange(tensors: dict[str, np.ndarray]) -> dict[str, Any]:
         found = {}
         for name, array in tensors.items():
             if match := re.search(rf"(?:^|\.){pattern}\.(?:(weight|gamma)|bias|beta)$", name):
-                array = (array.T if transposed else array).astype(np.float32)
+                array = (array.T if transposed else array).astype(np.float32, order="C")
                 found["kernel" if match[1] else "bias"] = array
         return dict(sorted(found.items()))
 
-    def stacked(names: str) -> dict[str, np.ndarray]:
-        parts = [part(rf"layer\.{number}\.(?:{names})", True) for number in range(layers)]
-        return {name: np.stack([each[name] for each in parts]) for name in ("bias", "kernel")}
+    def layer(number: int) -> dict[str, dict[str, np.ndarray]]:
+        parts = {ours: part(rf"layer\.{number}\.(?:{LAYER[ours]})", True) for ours in LAYER}
+        return {ours: {"bias": p["bias"], "kernel": p["kernel"]} for ours, p in parts.items()}
 
-    layers = len({match[1] for name in tensors if (match := re.search(r"layer\.(\d+)\.", name))})
+    depth = len({match[1] for name in tensors if (match := re.search(r"layer\.(\d+)\.", name))})
     embeddings = {
         ours: part(rf"embeddings\.{theirs}", False) for ours, theirs in EMBEDDINGS.items()
     }
-    return {"embeddings": embeddings, "layers": {name: stacked(LAYER[name]) for name in LAYER}}
+    return {"embeddings": embeddings, "layers": [layer(number) for number in range(depth)]}

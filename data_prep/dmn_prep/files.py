@@ -1,14 +1,18 @@
 """Reading users' files as text, and writing ours so that a crash leaves no half of one."""
 
 import contextlib
+import glob
 import hashlib
 import json
 import os
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from tarfile import TarError
 from typing import Any
+from zipfile import BadZipFile
 
 from dmn_prep.errors import InputError
 
@@ -43,10 +47,18 @@ def staged(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.filename and not str(error.filename).startswith(str(draft)):
+            raise
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -60,6 +72,8 @@ def making(path: Path) -> Iterator[bool]:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
+        for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):  # of a killed process
+            _remove(draft)
         yield not path.exists()
 
 
@@ -72,13 +86,26 @@ def write_json(path: Path, value: Any) -> None:
         draft.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
 
 
-def read_versioned(path: Path, newest: int) -> dict[str, Any]:
-    """One of our own JSON files, which carry a format version."""
+@contextlib.contextmanager
+def intact(path: Path, advice: str = "") -> Iterator[None]:
+    """Names a stored file as damaged if reading it fails."""
     try:
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        version = int(stored["format"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged") from None
-    if version > newest:
-        raise InputError(f"{path}: format {version} is newer than {newest}; upgrade dmn-jax")
-    return stored
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, EOFError, BadZipFile, TarError, zlib.error):
+        raise InputError(f"{path}: damaged{advice}") from None
+
+
+def read_json(path: Path) -> Any:
+    with intact(path):
+        return json.loads(path.read_bytes())
+
+
+def read_versioned(path: Path, newest: int, *needed: str) -> dict[str, Any]:
+    """One of our own JSON files, which carry a format version."""
+    stored = read_json(path)
+    with intact(path):
+        if (version := stored["format"]) > newest:
+            raise InputError(f"{path}: format {version} is newer than {newest}; upgrade dmn-jax")
+        return {name: stored[name] for name in needed} | stored

@@ -21,7 +21,7 @@ from dmn_prep.files import cache_dir, digest, making, staged, write_json
 from dmn_prep.prepared import FORMAT, MANIFEST, Prepared, Split, Strings, save_splits
 from dmn_prep.pretrained import WordPieces
 from dmn_prep.probes import with_probes
-from dmn_prep.vectors import vectors_file
+from dmn_prep.vectors import check_vectors_file, vectors_file
 from dmn_prep.vocabulary import Vocabulary, build_vocabulary, identity, save_vocabulary
 from dmn_prep.words import question_words, split_words, words_of
 
@@ -37,6 +37,8 @@ def prepare(
 ) -> Prepared:
     """A given `vocabulary`, such as that of a model to fine-tune, is used as it is."""
     folder = data_folder(data_dir)
+    if vocabulary is None and text.tokens == "words":
+        check_vectors_file(text.vectors)
     files = source_files(data, folder)
     # A table may name page files, so only its parsed content tells whether it has changed.
     corpus = load_dataset(data, files) if data.data else None

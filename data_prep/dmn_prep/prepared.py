@@ -13,7 +13,7 @@ from dmn_prep.arrays import Examples, Tokens
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Question
 from dmn_prep.errors import InputError
-from dmn_prep.files import read_versioned
+from dmn_prep.files import intact, read_versioned
 from dmn_prep.shapes import Int
 from dmn_prep.vocabulary import Vocabulary, load_vocabulary
 
@@ -70,10 +70,11 @@ class Sizes(NamedTuple):
 
 class Prepared:
     def __init__(self, folder: str | Path, pretrained_dir: str | Path = "") -> None:
-        self.folder, self._pretrained_dir = Path(folder), pretrained_dir
+        self.folder, self.pretrained_dir = Path(folder), pretrained_dir
         if not (self.folder / MANIFEST).is_file():
             raise InputError(f"{folder}: not prepared data (it has no {MANIFEST})")
-        manifest = read_versioned(self.folder / MANIFEST, FORMAT)
+        needed = ("hash", "corpus_hash", "data", "text", "summary")
+        manifest = read_versioned(self.folder / MANIFEST, FORMAT, *needed)
         self.hash: str = manifest["hash"]
         self.corpus_hash: str = manifest["corpus_hash"]
         self.data_config = DataConfig.from_json(manifest["data"])
@@ -82,7 +83,7 @@ class Prepared:
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
-        return load_vocabulary(self.folder, self._pretrained_dir)
+        return load_vocabulary(self.folder, self.pretrained_dir)
 
     def describe(self) -> str:
         """Each split's size, and how many of its answers a model could give at best."""
@@ -105,7 +106,7 @@ class Prepared:
         return Sizes(int(tokens), int(question), self.split("train").examples.support.shape[1])
 
     def has(self, split: str) -> bool:
-        return (self.folder / split).is_dir()
+        return split in self.summary or (self.folder / split).is_dir()
 
     def split(self, name: str) -> Split:
         if not self.has(name):
@@ -133,8 +134,6 @@ def _save(folder: Path, *groups: Any) -> None:
 
 
 def _map(kind: type[Arrays], folder: Path) -> Arrays:
-    try:
-        files = (folder / f"{name}.npy" for name in kind._fields)  # type: ignore[attr-defined]
+    files = (folder / f"{name}.npy" for name in kind._fields)  # type: ignore[attr-defined]
+    with intact(folder.parent, "; delete it to prepare it again"):
         return kind(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))
-    except (OSError, ValueError, EOFError):
-        raise InputError(f"{folder.parent}: damaged; delete it to prepare it again") from None

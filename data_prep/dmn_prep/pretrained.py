@@ -11,6 +11,7 @@ import numpy as np
 from dmn_prep.cli import note
 from dmn_prep.encoder_files import Encoder, read_encoder
 from dmn_prep.errors import InputError
+from dmn_prep.files import intact, read_json
 from dmn_prep.shapes import Float
 
 FILES = ("tokenizer.json", "model.safetensors")
@@ -56,6 +57,11 @@ class WordPieces:
         table = table - table.mean(0)
         return (table / table.std(0)).astype(np.float16)
 
+    def pieces(self) -> Any:
+        """Each piece's number. Models that agree on them can read the same tokens."""
+        with intact(self._folder / FILES[0]):
+            return read_json(self._folder / FILES[0])["model"]["vocab"]
+
     @functools.cached_property
     def encoder(self) -> Encoder:
         return read_encoder(
@@ -70,7 +76,10 @@ class WordPieces:
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self._folder / FILES[0]))
+        try:
+            tokenizer = Tokenizer.from_file(str(self._folder / FILES[0]))
+        except Exception:  # the library raises nothing more specific
+            raise InputError(f"{self._folder / FILES[0]}: damaged") from None
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer.compile()
 
@@ -78,10 +87,14 @@ class WordPieces:
 def _locate(
     name: str, commit: str | None, local_dir: str | Path, files: tuple[str, ...] = FILES
 ) -> Path:
+    short_name = name.rpartition("/")[2]
     if local_dir:
-        folder = Path(local_dir).expanduser()
+        parent = Path(local_dir).expanduser()
+        folder = parent / short_name if (parent / short_name).is_dir() else parent
         if missing := [file for file in files if not (folder / file).is_file()]:
-            raise InputError(f"{folder}: has no {missing[0]}; it should hold a copy of {name}")
+            raise InputError(
+                f"{folder}: has no {missing[0]}; it, or {short_name}/ in it, should hold {name}"
+            )
         return folder
 
     import huggingface_hub as hub
@@ -99,7 +112,7 @@ def _locate(
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(
             f"{name}: cannot be fetched from huggingface.co ({type(error).__name__}); put its "
-            f"{' and '.join(files)} in a folder and name it with --pretrained_dir"
+            f"{' and '.join(files)} in DIR/{short_name}/ and give --pretrained_dir=DIR"
         ) from None
 
 

@@ -40,6 +40,8 @@ class Settings:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
+        if unknown := values.keys() - {field.name for field in dataclasses.fields(cls)}:
+            raise InputError(f"the stored setting {min(unknown)} is unknown; upgrade dmn-jax")
         return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
 
     def fixed(self) -> dict[str, Any]:

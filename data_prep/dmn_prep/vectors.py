@@ -1,5 +1,6 @@
 """Word vectors from a GloVe or word2vec text file."""
 
+import statistics
 from collections.abc import Container
 from pathlib import Path
 
@@ -10,6 +11,15 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
 from dmn_prep.shapes import Float
 
+SAMPLED_LINES = 100
+LARGEST = 60_000  # vectors are stored in float16
+
+
+def check_vectors_file(name: str) -> None:
+    names = (*downloads.GLOVE_NAMES, "none")
+    if name not in names and not Path(name).expanduser().is_file():
+        raise InputError(f"--vectors={name}: no such file, nor one of {', '.join(names)}")
+
 
 def vectors_file(name: str, folder: Path) -> Path | None:
     if name in downloads.GLOVE_NAMES:
@@ -17,17 +27,20 @@ def vectors_file(name: str, folder: Path) -> Path | None:
     return None if name == "none" else Path(name).expanduser()
 
 
+@np.errstate(over="ignore")
 def read_vectors(
     path: Path, wanted: Container[str] | None = None
 ) -> tuple[list[str], Float[np.ndarray, "V D"]]:
     """The file's words in lower case, each with its first vector; only `wanted` ones, if given."""
     rows: dict[str, np.ndarray] = {}
-    width = 0
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        line = line.rstrip(" \r")
-        if not line or (not width and _is_word2vec_header(line)):
+    text = read_text(path)
+    lines = text.split("\n" if "\n" in text else "\r")
+    spaces = [_tidy(line).count(" ") for line in lines[:SAMPLED_LINES]]
+    width = max(statistics.multimode(filter(None, spaces)), default=0)
+    first = spaces.index(width)  # above it there may be a title, or word2vec's sizes
+    for number, line in enumerate(map(_tidy, lines[first:]), first + 1):
+        if not line:
             continue
-        width = width or line.count(" ")
         # A word may hold spaces itself, so the numbers are counted from the right.
         word, *values = line.rsplit(" ", width)
         word = word.lower()
@@ -42,11 +55,10 @@ def read_vectors(
     if not rows:
         raise InputError(f"{path}: has no vector for any word of the data")
     vectors = np.stack(list(rows.values()))
-    if not np.isfinite(vectors).all():
-        raise InputError(f"{path}: holds a number that is not finite")
+    if not (abs(vectors) < LARGEST).all():
+        raise InputError(f"{path}: holds a number that is not between -{LARGEST:,} and {LARGEST:,}")
     return list(rows), vectors
 
 
-def _is_word2vec_header(line: str) -> bool:
-    fields = line.split(" ")
-    return len(fields) == 2 and all(field.isdigit() for field in fields)
+def _tidy(line: str) -> str:
+    return line.replace("\t", " ").strip(" \r")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dmn_prep.arrays import ABSENT
-from dmn_prep.files import digest
+from dmn_prep.files import digest, intact, read_json
 from dmn_prep.pretrained import Source, WordPieces
 from dmn_prep.shapes import Float, Int
 from dmn_prep.vectors import read_vectors
@@ -104,11 +104,13 @@ def save_vocabulary(vocabulary: Vocabulary, folder: Path, with_vectors: bool) ->
 
 
 def load_vocabulary(folder: Path, pretrained_dir: str | Path = "") -> Vocabulary:
-    stored = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
-    vectors = np.load(folder / VECTORS_FILE) if (folder / VECTORS_FILE).exists() else None
-    if "words" in stored:
-        return WholeWords(**stored, vectors=vectors)
-    pieces = WordPieces(Source(**stored["pretrained"]), pretrained_dir)
+    stored = read_json(folder / VOCABULARY_FILE)
+    with intact(folder / VECTORS_FILE):
+        vectors = np.load(folder / VECTORS_FILE) if (folder / VECTORS_FILE).exists() else None
+    with intact(folder / VOCABULARY_FILE):
+        if "words" in stored:
+            return WholeWords(**stored, vectors=vectors)
+        pieces = WordPieces(Source(**stored["pretrained"]), pretrained_dir)
     if vectors is not None:
         pieces.vectors = vectors
     return pieces

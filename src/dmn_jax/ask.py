@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dmn_jax import display
-from dmn_jax.run_directory import find_run
+from dmn_jax.run_directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.corpus import tidy_question
 from dmn_prep.errors import InputError
@@ -31,7 +31,7 @@ TYPED_SENTENCE = re.compile(r"\w[^.!?।]*[.!?।]?")
 class AskFlags(Settings):
     """Asking"""
 
-    checkpoint: str = setting("fast", "A run directory, or a bundled reader's name.")
+    checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
     page: str = setting("", "Plain text, Markdown, saved HTML or wikitext; - is standard input.")
     wikipedia: str = setting("", "A Wikipedia title or URL.")
     wikipedia_api: str = setting("", "Another wiki's api.php, for --wikipedia.")
@@ -60,7 +60,7 @@ def main(argv: list[str]) -> None:
     options = flags.read(AskFlags)
     is_typed = not (options.page or options.wikipedia or options.story)
     questions = given_questions(flags.arguments, options.questions, is_typed)
-    manifest = find_run(options.checkpoint).read_manifest()
+    manifest = find_run(options.checkpoint).read_built_in()
     options.check(bool(questions), manifest["text"]["selection"] == "latest")
 
     from dmn_prep.pages import fetch_wikipedia, load_page
@@ -74,11 +74,9 @@ def main(argv: list[str]) -> None:
             return
 
     from dmn_jax import runtime
-
-    runtime.cache_compilations()
-
     from dmn_jax.reader import Reader
 
+    runtime.cache_compilations()
     reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)
     read = functools.lru_cache(maxsize=1)(reader.read)
     if is_typed:

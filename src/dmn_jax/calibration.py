@@ -6,7 +6,6 @@ is about the question at all, and that the guess is right if it is.
 """
 
 import dataclasses
-import json
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from dmn_jax.decoding import Guess
 from dmn_jax.scoring import f1
 from dmn_prep.arrays import ABSENT, Examples
+from dmn_prep.files import intact, read_json
 from dmn_prep.prepared import Split
 from dmn_prep.shapes import Float
 
@@ -37,7 +37,8 @@ class Calibration:
     @classmethod
     def load(cls, path: Path) -> "Calibration":
         """A run has none until its training ends."""
-        return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
+        with intact(path):
+            return cls(**read_json(path)) if path.exists() else cls()
 
     def confidences(self, guess: Guess, examples: Examples, row: int) -> list[float]:
         """One for each candidate: the best one's, scaled by how much less likely the others are."""

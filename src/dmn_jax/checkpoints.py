@@ -1,11 +1,23 @@
 """Orbax checkpoints of host arrays, which restore on any kind or number of devices."""
 
+import contextlib
+import errno
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import jax
+import numpy as np
 import orbax.checkpoint as ocp
 
 from dmn_prep.errors import InputError
+
+CHECKSUM = "checksum"
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+SPARE_BYTES = 1_000_000  # for Orbax's own files
 
 
 class Checkpoints:
@@ -16,7 +28,8 @@ class Checkpoints:
         options = ocp.CheckpointManagerOptions(
             max_to_keep=1, create=not read_only, cleanup_tmp_directories=not read_only
         )
-        self._manager = ocp.CheckpointManager(folder.resolve(), options=options)
+        with self._reading(folder):
+            self._manager = ocp.CheckpointManager(folder.resolve(), options=options)
 
     @property
     def step(self) -> int | None:
@@ -24,21 +37,56 @@ class Checkpoints:
 
     def save(self, step: int, arrays: Any, notes: dict[str, Any]) -> None:
         """Returns at once. The step before is deleted only when this one is whole."""
+        notes = notes | {CHECKSUM: _checksum(arrays)}
         items = {"arrays": ocp.args.StandardSave(arrays), "notes": ocp.args.JsonSave(notes)}
-        self._manager.save(step, args=ocp.args.Composite(**items))
+        size = sum(array.nbytes for array in jax.tree.leaves(arrays))
+        with self._writing():
+            # A save that fails half way is safe too, but prints pages of tracebacks.
+            if shutil.disk_usage(self.folder).free < size + SPARE_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            self._manager.save(step, args=ocp.args.Composite(**items))
 
     def restore(self, like: Any = None) -> tuple[Any, dict[str, Any]]:
         """Without a tree of NumPy arrays to be `like`, the arrays come as nested dicts."""
         items = {"arrays": ocp.args.StandardRestore(like), "notes": ocp.args.JsonRestore()}
-        try:
+        with self._reading(self.folder / str(self.step)):
             restored = self._manager.restore(self.step, args=ocp.args.Composite(**items))
-        except Exception as error:  # Orbax and TensorStore raise many kinds
-            place = self.folder / str(self.step)
-            raise InputError(f"{place}: damaged checkpoint ({type(error).__name__})") from error
-        return restored["arrays"], restored["notes"]
+            arrays, notes = restored["arrays"], restored["notes"]
+            # Orbax does not notice a changed byte.
+            if notes.pop(CHECKSUM, None) not in (None, _checksum(arrays)):
+                raise ValueError
+        return arrays, notes
 
     def wait(self) -> None:
-        self._manager.wait_until_finished()
+        with self._writing():
+            self._manager.wait_until_finished()
 
     def close(self) -> None:
-        self._manager.close()
+        with self._writing():
+            self._manager.close()
+
+    @contextlib.contextmanager
+    def _reading(self, place: Path) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError:
+            raise
+        except Exception as error:  # Orbax and TensorStore raise many kinds
+            advice = "to train on without it, delete it"
+            raise InputError(f"{place}: damaged checkpoint; {advice}") from error
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # TensorStore gives the system's error only as text
+            causes = (text for text in map(os.strerror, FULL) if text in str(error))
+            raise InputError(
+                f"{self.folder}: cannot save ({next(causes, type(error).__name__)}); the last "
+                "checkpoint is kept, and the same command resumes from it"
+            ) from error
+
+
+def _checksum(arrays: Any) -> int:
+    """A sum, because a tree's leaves come in another order when it is restored as dicts."""
+    return sum(zlib.crc32(np.ascontiguousarray(array)) for array in jax.tree.leaves(arrays))

@@ -1,12 +1,14 @@
 """Settings of the model and its training. The defaults are those of the `fast` reader."""
 
 import dataclasses
+import math
 
 from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
 
 MAX_ENCODER_TOKENS = 448  # of BERT's 512 positions, which the question shares
+MARKERS = 3  # [CLS] and two [SEP]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +43,13 @@ class ModelConfig(Settings):
     layers: int = setting(2, "Layers of attention in question_aware, or of links in linked.")
     word_match: bool = setting(True, "linked marks words of the question and the fact last read.")
     adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
+    bfloat16: bool = setting(False, "Train the encoder in bfloat16: faster on some hardware.")
+    selector: str = setting(
+        "", "A reader, such as fast, whose gates shortlist the encoder's facts."
+    )
+    train_shortlist: int = setting(112, "With --selector, the encoder's tokens in training.")
+    read_shortlist: int = setting(160, "The same, for any other question.")
+    selector_vote: float = setting(0.0, "The weight of the selector's own scores in an answer.")
     embedding: int = setting(50, "Width of word vectors when --vectors=none.", minimum=1)
     train_vectors: bool = setting(False, "Train the word vectors that --vectors gives.")
     tuned_words: int = setting(4000, "With frozen vectors, the first so many get a trained part.")
@@ -66,7 +75,14 @@ class ModelConfig(Settings):
         """Whether its answers are spans of the page."""
         return self.model == "dmn" and self.answer_module == "span"
 
+    def shortlist(self, training: bool) -> int:
+        """How many tokens the encoder reads after a selector, the question's included."""
+        return self.train_shortlist if training else self.read_shortlist
+
     def check_against(self, text: TextConfig) -> None:
+        for name in ("selector", "bfloat16"):
+            if getattr(self, name) and (self.model, self.input_module) != ("dmn", "encoder"):
+                raise InputError(f"--{name} needs --input_module=encoder")
         if self.model != "dmn":
             if (text.tokens, text.vectors) != ("words", "none"):
                 raise InputError(f"--model={self.model} needs --tokens=words and --vectors=none")
@@ -85,15 +101,20 @@ class ModelConfig(Settings):
         if keeps_tokens and self.hidden % 2:
             raise InputError(f"--input_module={self.input_module} needs an even --hidden")
         if self.input_module == "encoder":
-            if text.tokens != "pieces":
-                raise InputError("--input_module=encoder needs --tokens=pieces")
-            if max(map(text.token_budget, (True, False))) > MAX_ENCODER_TOKENS:
-                raise InputError(
-                    f"--input_module=encoder needs --train_tokens and --read_tokens of at most "
-                    f"{MAX_ENCODER_TOKENS}"
-                )
+            self._check_encoder(text)
         if self.train_vectors and text.tokens != "words":
             raise InputError("--train_vectors needs --tokens=words")
+
+    def _check_encoder(self, text: TextConfig) -> None:
+        if text.tokens != "pieces":
+            raise InputError("--input_module=encoder needs --tokens=pieces")
+        least = math.ceil(1.5 * (text.max_words + MARKERS))  # the question may take a third
+        most = MAX_ENCODER_TOKENS
+        for training, name in ((True, "train"), (False, "read")):
+            if self.selector and not least <= self.shortlist(training) <= most:
+                raise InputError(f"--{name}_shortlist must be from {least} to {most}")
+            if not self.selector and text.token_budget(training) > most:
+                raise InputError(f"the encoder needs a --selector, or --{name}_tokens up to {most}")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 from dmn_jax.config import DeviceConfig
-from dmn_jax.run_directory import find_run
+from dmn_jax.run_directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.config import SPLITS
 from dmn_prep.errors import InputError
@@ -20,7 +20,7 @@ from dmn_prep.settings import Settings, setting
 class EvaluateFlags(Settings):
     """Evaluation"""
 
-    checkpoint: str = setting("fast", "A run directory, or a bundled reader's name.")
+    checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
     split: str = setting("", "train, valid or test. Default: test, or all of --data.")
     data: str = setting("", "SQuAD JSON, bAbI text, JSON Lines, CSV or TSV to score on.")
     prepared: str = setting("", "The run's prepared data, if it has moved.")
@@ -35,7 +35,7 @@ def main(argv: list[str]) -> None:
         raise InputError(f"--split={options.split}: choose {', '.join(SPLITS)}")
     if options.data and Path(options.data).resolve() == Path(options.predictions).resolve():
         raise InputError(f"{options.data}: --predictions would overwrite --data")
-    find_run(options.checkpoint).read_manifest()
+    find_run(options.checkpoint).read_built_in()
 
     from dmn_jax import runtime
 

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Events:
-    """Writes nothing on a bare machine that has only the training libraries."""
+    """Writes nothing without the `plots` extra."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from dmn_jax.compatibility import check_base, check_selector, check_validation, stored_settings
 from dmn_jax.config import FINE_TUNING, DeviceConfig, ModelConfig, TrainConfig
 from dmn_jax.run_directory import RunDirectory, find_run
 from dmn_prep import cli
@@ -43,32 +44,27 @@ class Job:
         data = Prepared(options.prepared) if options.prepared else None
         text, model, training = TextConfig(), ModelConfig(), TrainConfig()
         if options.init_from:
-            base = find_run(options.init_from).read_manifest()
-            text, model = TextConfig.from_json(base["text"]), ModelConfig.from_json(base["model"])
-            training = FINE_TUNING
+            (model, text), training = stored_settings(_base(options)), FINE_TUNING
+        source, text = (data.data_config, data.text_config) if data else (DataConfig(), text)
         groups: dict[str, Any] = {
-            "data": flags.read(
-                DataConfig, data.data_config if data else None
-            ).with_absolute_paths(),
-            "text": flags.read(TextConfig, data.text_config if data else text),
+            "data": flags.read(DataConfig, source).with_absolute_paths(),
+            "text": flags.read(TextConfig, text),
             "model": flags.read(ModelConfig, model),
             "training": flags.read(TrainConfig, training),
         }
-        groups["model"].check_against(groups["text"])
         if data:
             _check_prepared(data, groups["data"].fixed() | groups["text"].fixed())
+        _check(groups, options)
         return cls(groups, options, flags.read(DeviceConfig), flags.read(cli.Folders))
 
     def run(self, directory: RunDirectory) -> dict[str, Any]:
         directory.check_resumable(self.groups, {})
 
         from dmn_jax import runtime
-
-        runtime.start(self.devices)
-
         from dmn_jax.experiment import run_experiment
         from dmn_jax.trained import Trained
 
+        runtime.start(self.devices)
         groups, options, pretrained_dir = self.groups, self.options, self.folders.pretrained_dir
         base = Trained.load(options.init_from, pretrained_dir) if options.init_from else None
         if options.prepared:
@@ -104,6 +100,20 @@ def run_path(flags: cli.Flags, *suffixes: str) -> Path:
     data = Job.read(flags).groups["data"]
     stem = Path(flags.flagfile or data.data or data.dataset).stem
     return Path("runs") / "-".join([stem, *suffixes])
+
+
+def _base(options: RunFlags) -> dict[str, Any]:
+    return find_run(options.init_from).read_built_in()
+
+
+def _check(groups: dict[str, Any], options: RunFlags) -> None:
+    model, text = groups["model"], groups["text"]
+    model.check_against(text)
+    check_validation(groups["training"], groups["data"].valid_share > 0)
+    if options.init_from:
+        check_base(_base(options), model, text)
+    elif model.selector:
+        check_selector(model, text)
 
 
 def _check_prepared(data: Prepared, asked: dict[str, Any]) -> None:

@@ -56,7 +56,8 @@ def _muon_axes(params: Any) -> Any:
     """Muon suits dense maps. Tables of word vectors and thin matrices are left to Adam."""
 
     def axes(path: Any, p: Any) -> Any:
-        dense = p.ndim == 2 and min(p.shape) >= 32 and not _is_named(path, "table", "bert")
-        return optax.contrib.MuonDimensionNumbers() if dense else None
+        is_stack = _is_named(path, "bert")  # the encoder's layers lie along a first axis
+        dense = p.ndim == 2 + is_stack and min(p.shape[-2:]) >= 32 and not _is_named(path, "table")
+        return optax.contrib.MuonDimensionNumbers(p.ndim - 2, p.ndim - 1) if dense else None
 
     return jax.tree.map_with_path(axes, params)

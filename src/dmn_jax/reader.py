@@ -2,13 +2,14 @@
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jax
 import numpy as np
 
 from dmn_jax import runtime
 from dmn_jax.decoding import decode
+from dmn_jax.run_directory import DEFAULT_READER
 from dmn_jax.trained import Trained
 from dmn_prep.arrays import ABSENT, Examples, ranges
 from dmn_prep.batches import Shape, make_batch
@@ -72,7 +73,7 @@ class Reader:
         self._predict = jax.jit(trained.model.predict, compiler_options=options)
 
     @classmethod
-    def load(cls, checkpoint: str | Path = "fast", pretrained_dir: str | Path = "") -> "Reader":
+    def load(cls, checkpoint: str | Path = DEFAULT_READER, pretrained_dir: str | Path = "") -> Self:
         """Loads a run directory, or a bundled reader by name."""
         return cls(Trained.load(checkpoint, pretrained_dir))
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from dmn_prep.errors import InputError
-from dmn_prep.files import read_versioned, staged, write_json
+from dmn_prep.files import intact, read_json, read_versioned, staged, write_json
 from dmn_prep.settings import Settings
 
 FORMAT = 1
 SWEEP_MANIFEST = "sweep.json"
+DEFAULT_READER = "fast"
 BUNDLED = Path(__file__).parent / "readers"
 
 
@@ -22,6 +23,7 @@ class RunDirectory:
         self.best = self.path / "best"
         self.latest = self.path / "latest"
         self.weights = self.path / "weights.npz"  # in place of `best`, once exported
+        self.selector = self.path / "selector"  # an exported copy of --selector
         self.calibration = self.path / "calibration.json"
         self.metrics = self.path / "metrics.jsonl"
         self.result = self.path / "result.json"
@@ -37,7 +39,13 @@ class RunDirectory:
     def read_manifest(self) -> dict[str, Any]:
         if not self.manifest.is_file():
             raise InputError(f"{self.path}: not a run directory (it has no {self.manifest.name})")
-        return read_versioned(self.manifest, FORMAT)
+        return read_versioned(self.manifest, FORMAT, "data", "text", "training", "data_hash")
+
+    def read_built_in(self) -> dict[str, Any]:
+        """The manifest of a run whose model this package can rebuild."""
+        if "model" not in (manifest := self.read_manifest()):
+            raise InputError(f"{self.path}: was not trained with one of this package's models")
+        return manifest
 
     def write_manifest(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
         settings = {name: vars(group) for name, group in groups.items()}
@@ -45,7 +53,7 @@ class RunDirectory:
 
     def read_result(self) -> dict[str, Any]:
         """Empty until training has ended."""
-        return json.loads(self.result.read_text(encoding="utf-8")) if self.result.exists() else {}
+        return read_json(self.result) if self.result.exists() else {}
 
     def write_result(self, result: dict[str, Any]) -> None:
         """A finished run that is started again is left as it is."""
@@ -53,15 +61,12 @@ class RunDirectory:
             write_json(self.result, result)
 
     def read_metrics(self) -> list[dict[str, Any]]:
-        lines = (
-            self.metrics.read_text(encoding="utf-8").splitlines() if self.metrics.exists() else []
-        )
-        return [json.loads(line) for line in lines]
+        with intact(self.metrics):
+            lines = self.metrics.read_bytes().splitlines() if self.metrics.exists() else []
+            return [json.loads(line) for line in lines]
 
     def read_examples(self) -> list[dict[str, Any]]:
-        return (
-            json.loads(self.examples.read_text(encoding="utf-8")) if self.examples.exists() else []
-        )
+        return read_json(self.examples) if self.examples.exists() else []
 
     def write_metrics(self, history: list[dict[str, Any]]) -> None:
         with staged(self.metrics) as draft:
@@ -70,9 +75,7 @@ class RunDirectory:
     def check_resumable(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
         """Refuses a folder that holds anything but this very run, and lists what differs."""
         if not self.manifest.exists():
-            # A first start that was killed early leaves only hidden files: the lock or a draft.
-            if self.path.exists() and any(entry.name[0] != "." for entry in self.path.iterdir()):
-                raise InputError(f"{self.path}: holds other files; choose another --run_dir")
+            check_unused(self.path)
             return
         if self.weights.exists():
             raise InputError(f"{self.path}: an exported reader; train from it with --init_from")
@@ -101,6 +104,12 @@ class RunDirectory:
             raise InputError(f"{self.path}: another process is training here") from None
         with lock:
             yield
+
+
+def check_unused(folder: Path) -> None:
+    # A first start that was killed early leaves only hidden files: the lock or a draft.
+    if folder.exists() and any(entry.name[0] != "." for entry in folder.iterdir()):
+        raise InputError(f"{folder}: holds other files; choose another --run_dir")
 
 
 def find_run(checkpoint: str | Path) -> RunDirectory:

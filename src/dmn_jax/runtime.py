@@ -23,11 +23,9 @@ _CPU_OPTIONS: dict[str, str | int] = {
 }
 
 # With a device on every core, or a single example, threads within a product only get in the way.
-_ONE_THREAD_OPTIONS: dict[str, str | int] = {
-    "xla_cpu_multi_thread_eigen": False,
-    # Eigen in place of YNNPACK, which is no faster then and holds hundreds of MB more.
-    "xla_cpu_experimental_ynn_fusion_type": "",
-}
+_ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}
+# On one thread YNNPACK holds hundreds of MB more than Eigen, and is faster only in bfloat16.
+_EIGEN = {"xla_cpu_experimental_ynn_fusion_type": ""}
 
 
 def start(config: DeviceConfig) -> None:
@@ -61,13 +59,13 @@ def cache_compilations() -> None:
 
 
 @cache
-def compiler_options(one_example: bool = False) -> dict[str, str | int]:
+def compiler_options(one_example: bool = False, bfloat16: bool = False) -> dict[str, str | int]:
     """For the outermost `jax.jit` of a batch that is split over all devices, or of one example."""
     if jax.default_backend() != "cpu":
         return {}
     options, cores = dict(_CPU_OPTIONS), len(usable_cores())
     if one_example or jax.local_device_count() >= cores:
-        options |= _ONE_THREAD_OPTIONS
+        options |= _ONE_THREAD if bfloat16 else _ONE_THREAD | _EIGEN
     if cores == 1:  # dividing a program to compile it in parallel would only add work
         options["xla_cpu_parallel_codegen_split_count"] = 1
     chosen = os.environ.get("XLA_FLAGS", "")

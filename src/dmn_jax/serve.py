@@ -5,7 +5,7 @@ python -m dmn_jax.serve [--checkpoint=runs/babi_dmn] [--port=8000]
 
 import dataclasses
 
-from dmn_jax.run_directory import find_run
+from dmn_jax.run_directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.settings import Settings, setting
 
@@ -14,7 +14,7 @@ from dmn_prep.settings import Settings, setting
 class ServeFlags(Settings):
     """Serving"""
 
-    checkpoint: str = setting("fast", "A run directory, or a bundled reader's name.")
+    checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
     port: int = setting(8000, "0 takes any free port.", below=2**16)
     host: str = setting("127.0.0.1", "The address to listen on. There is no authentication.")
     trusted_hosts: str = setting("", "Further names that browsers may reach it by, with commas.")
@@ -25,16 +25,14 @@ def main(argv: list[str]) -> None:
     flags = cli.Flags(argv, __doc__, ServeFlags, cli.Folders)
     options = flags.read(ServeFlags)
     run = find_run(options.checkpoint)
-    run.read_manifest()
+    run.read_built_in()
 
     from dmn_jax import runtime
-
-    runtime.cache_compilations()
-
     from dmn_jax.playground.app import make_app
     from dmn_jax.playground.server import listen, serve
     from dmn_jax.reader import Reader
 
+    runtime.cache_compilations()
     with listen(options.host, options.port) as listener:
         reader = Reader.load(run.path, flags.read(cli.Folders).pretrained_dir)
         reader.read("Ready.").ask("ready")  # compiles the model, so that no visitor waits for it

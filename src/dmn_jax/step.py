@@ -12,6 +12,7 @@ from jax.sharding import Mesh, PartitionSpec
 from dmn_jax import runtime
 from dmn_jax.devices import AXIS, WHOLE
 from dmn_jax.interface import Model, Variables
+from dmn_jax.model import BuiltIn
 from dmn_prep.arrays import ABSENT
 from dmn_prep.batches import Batch
 from dmn_prep.shapes import Float, Int
@@ -64,4 +65,7 @@ def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh
 
     specs = (WHOLE, WHOLE, STACKED_BATCHES, WHOLE, WHOLE)
     sharded = jax.shard_map(steps, mesh=mesh, in_specs=specs, out_specs=WHOLE, check_vma=False)
-    return jax.jit(sharded, donate_argnums=0, compiler_options=runtime.compiler_options())
+    options = runtime.compiler_options(
+        bfloat16=isinstance(model, BuiltIn) and model.config.bfloat16
+    )
+    return jax.jit(sharded, donate_argnums=0, compiler_options=options)

@@ -1,7 +1,6 @@
 """A trained model with all that answering needs, from a run directory or a bundled reader."""
 
 import dataclasses
-import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,18 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from dmn_jax.calibration import Calibration
-from dmn_jax.config import ModelConfig
+from dmn_jax.compatibility import stored_settings
 from dmn_jax.interface import Variables
 from dmn_jax.model import BuiltIn
+from dmn_jax.model.shortlist import Selector
 from dmn_jax.run_directory import RunDirectory, find_run
 from dmn_prep.config import FILE_SETTINGS, TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.files import digest, staged, write_json
+from dmn_prep.files import digest, intact, staged, write_json
 from dmn_prep.prepared import Sizes
 from dmn_prep.vocabulary import load_vocabulary, save_vocabulary
+
+PATHS = (*FILE_SETTINGS, "vectors", "selector")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,25 +30,28 @@ class Trained:
     text: TextConfig
     calibration: Calibration
     manifest: dict[str, Any]
+    selector: "Trained | None" = None
 
     @property
     def variables(self) -> Variables:
         return {"params": self.params, **self.model.frozen()}
 
+    def as_selector(self) -> Selector:
+        return Selector(self.model.apply, self.variables)
+
     @classmethod
     def load(cls, checkpoint: str | Path, pretrained_dir: str | Path = "") -> "Trained":
         run = find_run(checkpoint)
-        manifest = run.read_manifest()
-        if "model" not in manifest:
-            raise InputError(f"{run.path}: was not trained with one of this package's models")
+        manifest = run.read_built_in()
         params = _read_params(run)
         vocabulary = load_vocabulary(run.path, pretrained_dir)
-        config = ModelConfig.from_json(manifest["model"])
-        text = TextConfig.from_json(manifest["text"])
-        model = BuiltIn(config, vocabulary, Sizes(*manifest.get("sizes", ())))
+        config, text = stored_settings(manifest)
+        selector = cls.load(run.selector, pretrained_dir) if config.selector else None
+        sizes = Sizes(*manifest.get("sizes", ()))
+        model = BuiltIn(config, vocabulary, sizes, selector.as_selector() if selector else None)
         if model.encoder and model.encoder.checksum != manifest["encoder"]:
             raise InputError(f"{run.path}: was trained with another copy of {text.pretrained}")
-        return cls(model, params, text, Calibration.load(run.calibration), manifest)
+        return cls(model, params, text, Calibration.load(run.calibration), manifest, selector)
 
     def fingerprint(self) -> str:
         """Identifies the weights, wherever they were loaded from."""
@@ -64,21 +69,19 @@ class Trained:
             np.savez(run.weights, **{name: a.astype(np.float16) for name, a in flat.items()})
             save_vocabulary(self.model.vocabulary, draft, self.model.stores_vectors)
             write_json(run.calibration, vars(self.calibration))
+            if self.selector:
+                self.selector.export(run.selector)
             manifest = {name: value for name, value in self.manifest.items() if name != "prepared"}
-            for group, names in (("data", FILE_SETTINGS), ("text", ("vectors",))):
-                manifest[group] = manifest[group] | {
-                    n: Path(manifest[group][n]).name for n in names
-                }
+            for group in ("data", "text", "model"):
+                settings = manifest[group].items()
+                manifest[group] = {k: Path(v).name if k in PATHS else v for k, v in settings}
             write_json(run.manifest, manifest)
 
 
 def _read_params(run: RunDirectory) -> Any:
     if run.weights.exists():
-        try:
-            with np.load(run.weights) as stored:
-                flat = {name: stored[name].astype(np.float32) for name in stored}
-        except (zipfile.BadZipFile, ValueError, EOFError):
-            raise InputError(f"{run.weights}: damaged") from None
+        with intact(run.weights), np.load(run.weights) as stored:
+            flat = {name: stored[name].astype(np.float32) for name in stored}
         return unflatten_dict(flat, sep="/")
 
     from dmn_jax.checkpoints import Checkpoints  # Orbax is slow to import

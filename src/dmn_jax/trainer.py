@@ -85,11 +85,15 @@ class Trainer:
             self.state, notes = self.latest.restore(self.state)
             self.progress = Progress(**notes)
             self._say(f"Resuming from step {self.progress.step:,}.")
+        was_kept = self.progress.best is not None
+        # After a kill between the two saves, best/ is ahead of what latest/ knows of it.
+        self.progress.best = None if self.best.step is None else self.best.restore()[1]
         self.state = place(self.state, self.mesh)
         self.placed_frozen = place(self.frozen, self.mesh)
         self.started = time.monotonic() - self.progress.seconds
-        if self.is_fine_tuning and self.progress.best is None:
-            self._validate({"epoch": 0, "step": 0})  # so that no worse model is ever kept
+        # A base to fine-tune, or what is left after best/ was lost, is the model to beat.
+        if self.progress.best is None and (self.is_fine_tuning or was_kept):
+            self._validate({"epoch": len(self.progress.history), "step": self.progress.step})
 
     def _last_step(self) -> int:
         config, best, epoch = self.config, self.progress.best, self.feed.steps_an_epoch
@@ -176,7 +180,7 @@ class Trainer:
 
     def _save(self) -> None:
         progress = self.progress
-        if progress.step == self.latest.step:
+        if progress.step == self.latest.step and self.unsaved_best is None:
             return
         state = to_host(self.state)
         if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):

@@ -10,12 +10,15 @@ from dmn_prep.formats import babi, squad, table
 
 
 def read_corpus(path: Path) -> Corpus:
+    ending = path.suffix.lower()
+    if ending in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: this is a spreadsheet; save it as CSV")
     text = read_text(path)
-    start = text.lstrip()[:1]
-    if start in ("{", "["):
+    is_table = ending in (".csv", ".tsv")
+    if ending in (".json", ".jsonl") or (text.lstrip()[:1] in ("{", "[") and not is_table):
         is_squad = re.search(r'"paragraphs"\s*:\s*\[', text)
         parse = squad.parse if is_squad else table.parse_json
-    elif re.match(r"\s*1 ", text) and path.suffix.lower() not in (".csv", ".tsv"):
+    elif babi.OPENING.match(text) and not is_table:
         parse = babi.parse
     else:
         parse = table.parse_delimited

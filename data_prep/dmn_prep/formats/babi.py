@@ -1,20 +1,25 @@
 """bAbI text. A page is one story's statements; each question sees those before it."""
 
+import io
+import re
 from pathlib import Path
 
 from dmn_prep.corpus import Corpus, Question, tidy_question
 from dmn_prep.errors import InputError
+
+# The first statement, perhaps below a title. A table's header would have separators.
+OPENING = re.compile(r"\s*(?:[^\t,;|\r\n]+[\r\n]+){0,3}?1[ \xa0]")
 
 
 def parse(text: str, path: Path) -> Corpus:
     pages: list[str] = []
     questions: list[Question] = []
     statement_starts: dict[str, int] = {}
-    for line_number, line in enumerate(text.splitlines(), 1):
-        if not line.strip():
+    for line_number, line in enumerate(io.StringIO(text.replace("\xa0", " "), newline=None), 1):
+        number, _, content = line.strip().partition(" ")
+        if not number or (not pages and number != "1"):
             continue
         place = f"{path}, line {line_number}"
-        number, _, content = line.strip().partition(" ")
         if not number.isdigit():
             raise InputError(f"{place}: a bAbI line starts with its number")
         if number == "1":

@@ -1,51 +1,48 @@
 """SQuAD JSON. A page is a whole article, its paragraphs joined by a blank line."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from dmn_prep.corpus import Corpus, Question, tidy_question
 from dmn_prep.errors import InputError
+from dmn_prep.formats.values import answer_start, load_json
+from dmn_prep.pages import check_page
 
 SEPARATOR = "\n\n"
 
 
-def load_json(text: str, path: Path, first_line: int = 1) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise InputError(f"{path}, line {line}: not valid JSON ({error.msg})") from None
-
-
 def parse(text: str, path: Path) -> Corpus:
-    document = load_json(text, path)
     pages: list[str] = []
     questions: list[Question] = []
-    try:
-        for article in document["data"]:
-            offset = 0
-            for paragraph in article["paragraphs"]:
-                for item in paragraph["qas"]:
-                    name = str(item.get("id", len(questions) + 1))
-                    questions.append(_question(item, name, len(pages), offset, path))
-                offset += len(paragraph["context"]) + len(SEPARATOR)
-            pages.append(SEPARATOR.join(p["context"] for p in article["paragraphs"]))
-    except (KeyError, TypeError, AttributeError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path}, article {len(pages) + 1}: not SQuAD's layout: {cause}") from None
+    for article in _field(load_json(text, path), "data", list, str(path)):
+        place, contexts, offset = f"{path}, article {len(pages) + 1}", [], 0
+        for paragraph in _field(article, "paragraphs", list, place):
+            contexts.append(_field(paragraph, "context", str, place))
+            for item in _field(paragraph, "qas", list, place):
+                asked = _field(item, "question", str, place)
+                name = str(item.get("id", len(questions) + 1))
+                where = f"{path}, question {name}"
+                answers, starts = _answers(_field(item, "answers", list, where), offset, where)
+                asked = tidy_question(asked, where)
+                questions.append(Question(asked, name, len(pages), answers, starts))
+            offset += len(contexts[-1]) + len(SEPARATOR)
+        pages.append(SEPARATOR.join(contexts))
+        if contexts:
+            check_page(pages[-1], place)
     return Corpus(pages, questions)
 
 
-def _question(item: dict[str, Any], name: str, page: int, offset: int, path: Path) -> Question:
-    place, answers = f"{path}, question {name}", item["answers"]
-    if not answers or not all(answer["text"].strip() for answer in answers):
+def _answers(items: list[Any], offset: int, place: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    texts = tuple(_field(item, "text", str, place) for item in items)
+    if not texts or not all(map(str.strip, texts)):
         raise InputError(f"{place}: has no answer (SQuAD 2.0's unanswerable ones are not read)")
-    located = all("answer_start" in answer for answer in answers)
-    return Question(
-        tidy_question(item["question"], place),
-        id=name,
-        page=page,
-        answers=tuple(answer["text"] for answer in answers),
-        answer_starts=tuple(offset + answer["answer_start"] for answer in answers if located),
-    )
+    given = (answer_start(item.get("answer_start"), place) for item in items)
+    starts = tuple(offset + start for start in given if start is not None)
+    return texts, starts if len(starts) == len(texts) else ()
+
+
+def _field(parent: Any, name: str, kind: type, place: str) -> Any:
+    if not isinstance(parent, dict) or not isinstance(parent.get(name), kind):
+        expected = "text" if kind is str else "a list"
+        raise InputError(f"{place}: {name!r} is missing, or is not {expected}")
+    return parent[name]

@@ -11,7 +11,7 @@ from typing import Any
 
 from dmn_prep.corpus import Corpus, Question, tidy_question
 from dmn_prep.errors import InputError
-from dmn_prep.formats.squad import load_json
+from dmn_prep.formats.values import answer_start, load_json
 from dmn_prep.pages import check_page, load_page
 
 ROWS_ABOVE_HEADER = 20
@@ -82,16 +82,18 @@ def _corpus(rows: Iterable[tuple[str, Any]], path: Path) -> Corpus:
             raise InputError(f"{place}: page or page_file is missing")
         if not cells.get("answer", "").strip():
             raise InputError(f"{place}: answer is missing")
-        page = cells.get("page") or load(path.parent / cells["page_file"].strip())
+        page = cells.get("page", "")
+        page = page if page.strip() else load(path.parent / cells["page_file"].strip())
         if page not in page_numbers:
             check_page(page, place)
+        start = answer_start(cells.get("answer_start"), place)
         questions.append(
             Question(
                 tidy_question(cells.get("question", ""), place),
                 id=cells.get("id", "").strip() or str(len(questions) + 1),
                 page=page_numbers.setdefault(page, len(page_numbers)),
                 answers=(cells["answer"].strip(),),
-                answer_starts=_answer_starts(cells.get("answer_start", "").strip(), place),
+                answer_starts=() if start is None else (start,),
                 split=_split(cells.get("split", "").strip(), place),
             )
         )
@@ -106,15 +108,6 @@ def _cells(row: Any, place: str) -> dict[str, str]:
         if isinstance(cells.get(name), list | dict):
             raise InputError(f"{place}: {name} must be text")
     return {name: str(value) for name, value in cells.items()}
-
-
-def _answer_starts(cell: str, place: str) -> tuple[int, ...]:
-    if not cell:
-        return ()
-    # Spreadsheets and pandas write whole numbers as 12.0 once a column has a gap.
-    if not (match := re.fullmatch(r"(\d+)(\.0)?", cell)):
-        raise InputError(f"{place}: answer_start is {cell!r}, not a whole number")
-    return (int(match[1]),)
 
 
 def _split(cell: str, place: str) -> str | None:

@@ -57,7 +57,7 @@ def page_text(data: bytes, source: str | Path) -> str:
     check_page(text, name)
     form = _FORM_OF_EXTENSION.get(Path(source).suffix.lower()) or _form_of_content(text)
     if form != "text":  # plain text is left as it is, because offsets point into it
-        text = _READERS[form](text, name)
+        text = _READERS[form](re.sub(r"\r\n?", "\n", text).replace("\xa0", " "), name)
         check_page(text, name)
     return text
 

@@ -51,8 +51,8 @@ def fetch_wikipedia(title_or_url: str, api: str | None = None) -> str:
     text = _page_text(reply, name)  # first, so that only articles are kept
     try:
         write_json(path, reply)
-    except OSError as error:
-        note(f"{name}: not cached in {path.parent}: {error.strerror}")
+    except (InputError, OSError) as error:
+        note(f"{name}: not cached: {error}")
     return text
 
 

@@ -1,6 +1,7 @@
 """The package's own networks, as the trainer sees them."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import flax.linen as nn
@@ -14,6 +15,7 @@ from dmn_jax.model.choices import Output
 from dmn_jax.model.dmn import DMN
 from dmn_jax.model.keras_models import KerasMemNN, KerasRNN
 from dmn_jax.model.memory_network import MemoryNetwork
+from dmn_jax.model.shortlist import Selector, read_shortlist
 from dmn_prep.batches import Batch
 from dmn_prep.encoder_files import Encoder
 from dmn_prep.prepared import Sizes
@@ -28,6 +30,7 @@ class BuiltIn:
     config: ModelConfig
     vocabulary: Vocabulary
     sizes: Sizes = dataclasses.field(default_factory=Sizes)
+    selector: Selector | None = None
 
     @property
     def is_frozen(self) -> bool:
@@ -63,7 +66,8 @@ class BuiltIn:
 
     def frozen(self) -> Variables:
         if self.encoder:
-            return {"frozen": {"input": {"bert": {"weights": self.encoder.weights}}}}
+            frozen: Variables = {"frozen": {"input": {"bert": {"weights": self.encoder.weights}}}}
+            return frozen | ({"selector": self.selector.variables} if self.selector else {})
         return {"frozen": {"embed": {"table": self.vocabulary.vectors}}} if self.is_frozen else {}
 
     def init(self, key: Array, batch: Batch) -> Variables:
@@ -78,13 +82,17 @@ class BuiltIn:
         return variables | self.frozen()
 
     def loss(self, variables: Variables, batch: Batch, key: Array | None) -> Loss:
-        output = self._apply(variables, batch, key)
+        output = self.apply(variables, batch, key)
         return Loss(output.loss, output.answers.is_right())
 
     def predict(self, variables: Variables, batch: Batch) -> Prediction:
-        answers, attention, _ = self._apply(variables, batch, None)
+        answers, attention, _ = self.apply(variables, batch, None)
         return Prediction(**answers.likeliest(), attention=attention, loss=answers.loss())
 
-    def _apply(self, variables: Variables, batch: Batch, key: Array | None) -> Output:
+    def apply(self, variables: Variables, batch: Batch, key: Array | None) -> Output:
         """A network is in training if it is given a `key`."""
-        return self.network.apply(variables, batch, key)  # type: ignore[return-value]
+        read: Any = functools.partial(self.network.apply, variables, key=key)
+        if not self.selector:
+            return read(batch)
+        quick = self.selector.apply(variables["selector"], batch, None)
+        return read_shortlist(read, batch, quick, self.config, training=key is not None)

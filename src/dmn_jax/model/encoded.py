@@ -1,18 +1,23 @@
 """The input and question modules in one: a pretrained encoder reads both texts together."""
 
+import functools
+
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from dmn_jax.config import ModelConfig
 from dmn_jax.model.bert import Bert
 from dmn_jax.model.input import Facts
-from dmn_jax.model.layers import Dropout, zeros
+from dmn_jax.model.layers import Dropout, example_keys, zeros
 from dmn_jax.model.question import Question, question_mask
 from dmn_jax.model.question_aware import fact_features, pooled_facts, same_stem, token_features
 from dmn_prep.arrays import ABSENT
 from dmn_prep.batches import Batch
 from dmn_prep.encoder_files import Encoder
+
+MAX_SKIP = 96
 
 
 class Encoded(nn.Module):
@@ -29,15 +34,24 @@ class Encoded(nn.Module):
         tokens = jnp.concatenate([opening, batch.question, separator, batch.tokens, separator], 1)
         mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
         segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
+        place = jnp.cumsum(mask, 1) - 1
+        positions = place + segments * _skip(drop)
 
         features = self._features(batch)
         width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
         # Starting at zero, they leave the pretrained encoder as it was.
         added = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")(features)
         added = jnp.pad(added, ((0, 0), (page, 1), (0, 0)))
-        bert = Bert(self.encoder, self.config.adapter_rank, name="bert")
-        states = bert(tokens, segments, mask, added, drop)
+        # The encoder is the dear part, so padding is moved to the end and cut off.
+        rows, training = jnp.arange(len(mask))[:, None], drop.key is not None
+        room = self.config.shortlist(training) if self.config.selector else None
+        packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
+        dtype = jnp.bfloat16 if self.config.bfloat16 and training else jnp.float32
+        bert = Bert(self.encoder, self.config.adapter_rank, dtype, name="bert")
+        inputs = tokens, segments, positions, mask, added
+        states = bert(*(array[packed] for array in inputs), drop=drop)  # type: ignore[misc]
         states = nn.Dense(self.config.hidden, name="projection")(states)
+        states = states[rows, place]
 
         words = states[:, 1 : page - 1]
         mean = (words * asked[..., None]).sum(1) / jnp.maximum(batch.question_length, 1)[:, None]
@@ -49,3 +63,11 @@ class Encoded(nn.Module):
         own = token_features(batch, same_stem(batch.token_stem, batch.question_stem))
         fact = jnp.maximum(batch.token_fact, 0)[..., None]
         return jnp.concatenate([own, jnp.take_along_axis(fact_features(batch), fact, 1)], -1)
+
+
+def _skip(drop: Dropout) -> Array | int:
+    """Half the training pages start late, so that positions past their length get trained too."""
+    if drop.key is None:
+        return 0
+    draw = functools.partial(jax.random.randint, shape=(1,), minval=-MAX_SKIP, maxval=MAX_SKIP)
+    return jnp.maximum(jax.vmap(draw)(example_keys(drop.key, drop.example)), 0)

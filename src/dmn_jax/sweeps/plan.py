@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dmn_jax.run_directory import SWEEP_MANIFEST, RunDirectory
+from dmn_jax.run_directory import SWEEP_MANIFEST, RunDirectory, check_unused
 from dmn_prep.errors import InputError
 from dmn_prep.files import digest, read_versioned, write_json
 
@@ -52,7 +52,7 @@ class Plan:
 
     @classmethod
     def read(cls, folder: Path) -> "Plan":
-        stored = read_versioned(folder / SWEEP_MANIFEST, FORMAT)
+        stored = read_versioned(folder / SWEEP_MANIFEST, FORMAT, "vary", "seeds", "restart_below")
         return cls(stored["vary"], range(*stored["seeds"]), stored["restart_below"])
 
     def write(self, folder: Path) -> None:
@@ -65,8 +65,8 @@ class Plan:
             if list(before := self.read(folder).vary) != list(self.vary):
                 varied = ", ".join(before) or "seeds"
                 raise InputError(f"{folder}: holds a sweep over {varied}; choose another --run_dir")
-        elif folder.exists() and any(entry.name[0] != "." for entry in folder.iterdir()):
-            raise InputError(f"{folder}: holds other files; choose another --run_dir")
+        else:
+            check_unused(folder)
 
     def rows(self) -> list[list[Trial]]:
         """The trials of each setting."""

@@ -52,8 +52,8 @@ def _write_files(results: Results, folder: Path) -> None:
     tables.write_files(results, folder)
     try:
         from dmn_jax.reports import plots
-    except ImportError:  # a bare machine that has only the training libraries
-        cli.note(f"Wrote {folder / tables.RESULTS}; the plot needs matplotlib.")
+    except ImportError:
+        cli.note(f"Wrote {folder / tables.RESULTS}; the plot needs the [plots] extra.")
         return
     plots.save(plots.sweep_scores(results), folder / "results.png")
     cli.note(f"Wrote {folder / tables.RESULTS} and results.png.")
