@@ -93,10 +93,10 @@ class ModelConfig(Settings):
         for name in ("end_of_passes", "teacher_forcing", "relative_time", "recency"):
             if getattr(self, name) and self.memory_module == "gated_gru":
                 raise InputError(f"--{name} needs softmax gates, not --memory_module=gated_gru")
-        if self.answer_module != "span" and text.tokens != "words":
+        if not self.points and text.tokens != "words":
             raise InputError(f"--answer_module={self.answer_module} needs --tokens=words")
         keeps_tokens = self.input_module in ("question_aware", "encoder")
-        if self.answer_module == "span" and not keeps_tokens:
+        if self.points and not keeps_tokens:
             raise InputError("--answer_module=span needs --input_module=question_aware or encoder")
         if keeps_tokens and self.hidden % 2:
             raise InputError(f"--input_module={self.input_module} needs an even --hidden")

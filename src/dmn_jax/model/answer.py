@@ -94,3 +94,6 @@ class SpanAnswer(nn.Module):
         widths = [(0, 0), (0, self.longest)] + [(0, 0)] * (x.ndim - 2)
         padded = jnp.pad(x, widths, constant_values=fill)
         return jnp.stack([padded[:, n : n + x.shape[1]] for n in range(self.longest)], 1)
+
+
+FROM_VOCABULARY = {"softmax": SoftmaxAnswer, "gru": GRUAnswer}

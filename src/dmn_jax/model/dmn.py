@@ -4,7 +4,7 @@ import flax.linen as nn
 from jax import Array
 
 from dmn_jax.config import ModelConfig
-from dmn_jax.model.answer import GRUAnswer, SoftmaxAnswer, SpanAnswer
+from dmn_jax.model.answer import FROM_VOCABULARY, SpanAnswer
 from dmn_jax.model.choices import Output
 from dmn_jax.model.embedding import FrozenVectors, TrainedVectors
 from dmn_jax.model.encoded import Encoded
@@ -81,5 +81,4 @@ class DMN(nn.Module):
         if self.config.answer_module == "span":
             return SpanAnswer(self.config.max_answer, name="answer")
         assert isinstance(self.vocabulary, WholeWords)
-        kind = GRUAnswer if self.config.answer_module == "gru" else SoftmaxAnswer
-        return kind(self.vocabulary, name="answer")
+        return FROM_VOCABULARY[self.config.answer_module](self.vocabulary, name="answer")

@@ -16,6 +16,7 @@ from dmn_jax.model.question_aware import fact_features, pooled_facts, same_stem,
 from dmn_prep.arrays import ABSENT
 from dmn_prep.batches import Batch
 from dmn_prep.encoder_files import Encoder
+from dmn_prep.shapes import Bool, Float, Int
 
 MAX_SKIP = 96
 
@@ -34,29 +35,36 @@ class Encoded(nn.Module):
         tokens = jnp.concatenate([opening, batch.question, separator, batch.tokens, separator], 1)
         mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
         segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
-        place = jnp.cumsum(mask, 1) - 1
-        positions = place + segments * _skip(drop)
-
-        features = self._features(batch)
         width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
         # Starting at zero, they leave the pretrained encoder as it was.
-        added = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")(features)
-        added = jnp.pad(added, ((0, 0), (page, 1), (0, 0)))
-        # The encoder is the dear part, so padding is moved to the end and cut off.
-        rows, training = jnp.arange(len(mask))[:, None], drop.key is not None
-        room = self.config.shortlist(training) if self.config.selector else None
-        packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
-        dtype = jnp.bfloat16 if self.config.bfloat16 and training else jnp.float32
-        bert = Bert(self.encoder, self.config.adapter_rank, dtype, name="bert")
-        inputs = tokens, segments, positions, mask, added
-        states = bert(*(array[packed] for array in inputs), drop=drop)  # type: ignore[misc]
-        states = nn.Dense(self.config.hidden, name="projection")(states)
-        states = states[rows, place]
+        features = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")
+        added = jnp.pad(features(self._features(batch)), ((0, 0), (page, 1), (0, 0)))
+        states = self._encode(tokens, segments, mask, added, drop)
 
         words = states[:, 1 : page - 1]
         mean = (words * asked[..., None]).sum(1) / jnp.maximum(batch.question_length, 1)[:, None]
         question = Question(states[:, 0] + mean, words, asked)
         return question, pooled_facts(states[:, page:-1], batch, drop)
+
+    @nn.nowrap
+    def _encode(
+        self,
+        tokens: Int[Array, "B N"],
+        segments: Int[Array, "B N"],
+        mask: Bool[Array, "B N"],
+        added: Float[Array, "B N D"],
+        drop: Dropout,
+    ) -> Float[Array, "B N H"]:
+        """The encoder is the dear part, so padding is moved to the end and cut off."""
+        config, training = self.config, drop.key is not None
+        room = config.shortlist(training) if config.selector else None
+        rows, place = jnp.arange(len(mask))[:, None], jnp.cumsum(mask, 1) - 1
+        packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
+        inputs = tokens, segments, place + segments * _skip(drop), mask, added
+        dtype = jnp.bfloat16 if config.bfloat16 and training else jnp.float32
+        bert = Bert(self.encoder, config.adapter_rank, dtype, name="bert")
+        states = bert(*jax.tree.map(lambda array: array[packed], inputs), drop)
+        return nn.Dense(config.hidden, name="projection")(states)[rows, place]
 
     @nn.nowrap
     def _features(self, batch: Batch) -> Array:
