@@ -60,10 +60,11 @@ class Encoded(nn.Module):
         room = config.shortlist(training) if config.selector else None
         rows, place = jnp.arange(len(mask))[:, None], jnp.cumsum(mask, 1) - 1
         packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
-        inputs = tokens, segments, place + segments * _skip(drop), mask, added
+        positions = place + segments * _skip(drop)
         dtype = jnp.bfloat16 if config.bfloat16 and training else jnp.float32
         bert = Bert(self.encoder, config.adapter_rank, dtype, name="bert")
-        states = bert(*jax.tree.map(lambda array: array[packed], inputs), drop)
+        inputs = tokens[packed], segments[packed], positions[packed], mask[packed], added[packed]
+        states = bert(*inputs, drop)
         return nn.Dense(config.hidden, name="projection")(states)[rows, place]
 
     @nn.nowrap
