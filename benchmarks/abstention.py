@@ -1,6 +1,6 @@
 """Scores a reader on untidy questions and on questions put to the wrong article.
 
-python benchmarks/abstention.py dev-v1.1.json [--checkpoint fast]
+python benchmarks/abstention.py dev-v1.1.json [--checkpoint fast] [--every 1]
 """
 
 import argparse
@@ -22,6 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("squad_file", type=Path)
     parser.add_argument("--checkpoint", default="fast")
+    parser.add_argument("--every", type=int, default=1, help="take one question in so many")
     args = parser.parse_args()
     runtime.start(DeviceConfig())
     trained, corpus = Trained.load(args.checkpoint), read_corpus(args.squad_file)
@@ -33,12 +34,13 @@ def main() -> None:
     def abstains(lines: list[dict]) -> float:
         return percent([line["confidence"] < trained.calibration.threshold for line in lines])
 
-    untidy = [
-        dataclasses.replace(q, text=q.text.lower().replace("?", "")) for q in corpus.questions
-    ]
+    tidy = corpus.questions[:: args.every]
+    untidy = [dataclasses.replace(q, text=q.text.lower().replace("?", "")) for q in tidy]
     lines = predictions(untidy)
     row = {
         "threshold": round(trained.calibration.threshold, 3),
+        "questions": len(tidy),
+        "tidy_exact_match": percent([line["exact_match"] for line in predictions(tidy)]),
         "untidy_exact_match": percent([line["exact_match"] for line in lines]),
         "right_answers_withheld": abstains([line for line in lines if line["exact_match"]]),
         "wrong_article_declined": abstains(predictions(mismatch(untidy))),

@@ -51,7 +51,6 @@ if __name__ == "__main__":
         "no vote": with_settings(shipped, selector_vote=0.0),
         "ranking for gates": with_ranking_for_gates(shipped),
         "gates over 50 facts": dataclasses.replace(shipped, text=wider),
-        "shortlist of 112": with_settings(shipped, read_shortlist=112),
     }
     for name, trained in choices.items():
         print(json.dumps({"choice": name, **scores(trained)}), flush=True)

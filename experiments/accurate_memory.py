@@ -3,7 +3,7 @@
     python experiments/accurate_memory.py runs/reader_accurate HOPS
 
 The input module is frozen, and new memory and answer modules are trained over it. With 0 hops there
-is no memory: the answer module sees the question in its place.
+is no memory: the answer module sees the question in its place. The selector gets no vote.
 """
 
 import dataclasses
@@ -15,7 +15,6 @@ from accurate_choices import with_settings
 
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, TrainConfig
-from dmn_jax.evaluation import Evaluation
 from dmn_jax.interface import Variables
 from dmn_jax.model import BuiltIn
 from dmn_jax.model.choices import Output
@@ -26,7 +25,7 @@ from dmn_prep.batches import Batch
 from dmn_prep.config import DataConfig
 from dmn_prep.prepare import prepare
 
-DATA = DataConfig("squad", max_examples=12_000)
+DATA = DataConfig("squad", max_examples=10_000)
 TRAINING = TrainConfig(epochs=1, decay_epochs=1, batch_size=32, weight_decay=0.03)
 
 
@@ -50,16 +49,9 @@ class NewHead(BuiltIn):
 if __name__ == "__main__":
     runtime.start(DeviceConfig())
     base, hops = Trained.load(sys.argv[1]), int(sys.argv[2])
-    model = NewHead(**vars(base.model), input_params=base.params["input"])
-    voting = with_settings(dataclasses.replace(base, model=model), hops=hops)
+    head = NewHead(**vars(base.model), input_params=base.params["input"])
+    model = with_settings(dataclasses.replace(base, model=head), hops=hops, selector_vote=0).model
     data = prepare(DATA, base.text, vocabulary=base.model.vocabulary)
-    alone = with_settings(voting, selector_vote=0.0).model
-    trainer = Trainer(alone, data, TRAINING, RunDirectory(f"runs/accurate-head-{hops}"))
-    trained = dataclasses.replace(voting, params=trainer.train()["params"])
-    scores = Evaluation.of(trained, data.split("valid")).scores()
-    row = {name: scores[name] for name in ("exact_match", "f1")}
-    row |= {
-        f"{name}_without_vote": round(trainer.progress.history[-1][f"valid_{name}"], 2)
-        for name in row
-    }
-    print(json.dumps({"new_head_hops": hops, **row}))
+    trainer = Trainer(model, data, TRAINING, RunDirectory(f"runs/accurate-head-{hops}"))
+    trainer.train()
+    print(json.dumps({"new_head_hops": hops, **trainer.progress.history[-1]}))

@@ -25,7 +25,7 @@ from dmn_prep.batches import Batch
 from dmn_prep.config import DataConfig
 from dmn_prep.prepare import prepare
 
-DATA = DataConfig("squad", max_examples=24_000)
+DATA = DataConfig("squad", max_examples=16_000)
 TRAINING = TrainConfig(epochs=1, decay_epochs=1, learning_rate=1e-3, keep="last")
 TEMPERATURE = 2.0
 
@@ -58,8 +58,4 @@ if __name__ == "__main__":
     data = prepare(DATA, student.text, vocabulary=student.model.vocabulary)
     trainer = Trainer(model, data, TRAINING, RunDirectory(f"runs/distil-{weight}"), student.params)
     trainer.train()
-    row = {
-        name: round(trainer.progress.history[-1][f"valid_{name}"], 2)
-        for name in ("exact_match", "f1")
-    }
-    print(json.dumps({"teacher_weight": weight, **row}))
+    print(json.dumps({"teacher_weight": weight, **trainer.progress.history[-1]}))

@@ -105,6 +105,14 @@ def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
     assert answer.text == town_rows(1)[0]["answer"]
     assert 1 <= np.count_nonzero(answer.attention[:, -1]) < len(answer.facts)
 
+    tuning = [f"--init_from={tmp_path / 'small'}", f"--run_dir={tmp_path / 'tuned'}"]
+    train.main(
+        [*flags, *tuning, "--selector=selector", "--max_steps=1", f"--pretrained_dir={models}"]
+    )
+    assert json.loads(capsys.readouterr().out)["exact_match"] > 90
+    tuned = Trained.load(tmp_path / "tuned", models)
+    assert tuned.selector.fingerprint() == reader.trained.selector.fingerprint()
+
     tiny = models / "ms-marco-MiniLM-L6-v2"
     other = shutil.copytree(models, tmp_path / "other") / tiny.name
     tensors = load_file(other / "model.safetensors")

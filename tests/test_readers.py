@@ -1,4 +1,4 @@
-"""The bundled reader, which needs its word-piece table from the hub or the hub's cache."""
+"""The bundled readers, which need their frozen parts from the hub or the hub's cache."""
 
 import json
 import os
@@ -23,48 +23,54 @@ ANSWERS = {
 }
 
 
+@pytest.fixture(scope="module", params=["fast", "accurate"])
+def name(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def fast():
+def reader(name):
     try:
-        return Reader.load("fast")
+        return Reader.load(name)
     except InputError as error:
         if "cannot be fetched" not in str(error) or os.environ.get("CI"):
             raise
         pytest.skip("needs huggingface.co")
 
 
-def test_it_is_small_and_has_its_card():
-    files = {path.name: path.stat().st_size for path in find_run("fast").path.iterdir()}
-    assert "MODEL_CARD.md" in files
-    assert sum(files.values()) < 8_000_000
+def test_it_is_small_and_has_its_card(name):
+    folder = find_run(name).path
+    assert (folder / "MODEL_CARD.md").is_file()
+    size = sum(path.stat().st_size for path in folder.rglob("*"))
+    assert size < {"fast": 8_000_000, "accurate": 10_000_000}[name]
 
 
-def test_it_answers_and_abstains_from_several_threads(fast):
-    page = fast.read(load_page(LIGHTHOUSE))
+def test_it_answers_and_abstains_from_several_threads(reader):
+    page = reader.read(load_page(LIGHTHOUSE))
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(page.ask, [*ANSWERS] * 5))
     assert [answer.text for answer in answers] == [*ANSWERS.values()] * 5
 
 
-def test_a_tiny_page_does_not_answer_an_unrelated_question(fast):
-    page = fast.read("The bridge opened in 1932. It is made of steel.")
+def test_a_tiny_page_does_not_answer_an_unrelated_question(reader):
+    page = reader.read("The bridge opened in 1932. It is made of steel.")
     assert page.ask("when did the bridge open").text == "1932"
     assert page.ask("when did the war end").text is None
 
 
-def test_it_is_the_default_and_works_offline(fast, command):
+def test_it_works_offline(reader, name, command):
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
-    arguments = ["--page=-", "--json", "How tall is the tower?"]
+    arguments = [f"--checkpoint={name}", "--page=-", "--json", "How tall is the tower?"]
     done = command("dmn_jax.ask", *arguments, input=load_page(LIGHTHOUSE), env=offline)
     assert (json.loads(done.stdout)["answer"], done.stderr) == ("41 metres", "")
 
 
-def test_asking_and_evaluating_agree_on_real_questions(fast, data_dir):
+def test_asking_and_evaluating_agree_on_real_questions(reader, data_dir):
     dev = read_corpus(data_dir / "squad/dev-v1.1.json")
     questions = dev.questions[::40]
-    evaluation = Evaluation.of(fast.trained, encode(fast.trained, Corpus(dev.pages, questions)))
+    evaluation = Evaluation.of(reader.trained, encode(reader.trained, Corpus(dev.pages, questions)))
     assert evaluation.scores()["exact_match"] > 60
-    pages = [fast.read(text) for text in dev.pages]
+    pages = [reader.read(text) for text in dev.pages]
     for question, line in zip(questions, evaluation.predictions, strict=True):
         answer = pages[question.page].ask(question.text, threshold=0)
         assert (answer.text, answer.start) == (line["answer"], line["start"])

@@ -12,7 +12,7 @@ from dmn_prep.settings import Settings
 
 FORMAT = 1
 SWEEP_MANIFEST = "sweep.json"
-DEFAULT_READER = "fast"
+DEFAULT_READER = "accurate"
 BUNDLED = Path(__file__).parent / "readers"
 
 

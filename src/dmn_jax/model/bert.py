@@ -24,6 +24,7 @@ class Bert(nn.Module):
     encoder: Encoder
     rank: int
     dtype: Any = jnp.float32  # of the linear layers' products
+    merges: bool = False  # add each adapter to its matrix first: quicker for a large batch
 
     @nn.compact
     def __call__(
@@ -69,7 +70,9 @@ class Bert(nn.Module):
 
     @nn.nowrap
     def _linear(self, w: Part, x: Float[Array, "B N inputs"]) -> Float[Array, "B N outputs"]:
-        """An adapter stays apart from its matrix, which then needs no gradient."""
+        """Kept apart from its adapter, a matrix needs no gradient."""
+        if self.merges and "down" in w:
+            w = {"kernel": w["kernel"] + w["down"] @ w["up"], "bias": w["bias"]}
         rows = x.reshape(-1, x.shape[-1]).astype(self.dtype)
         y = rows @ w["kernel"].astype(self.dtype)
         if "down" in w:

@@ -62,7 +62,8 @@ class Encoded(nn.Module):
         packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
         positions = place + segments * _skip(drop)
         dtype = jnp.bfloat16 if config.bfloat16 and training else jnp.float32
-        bert = Bert(self.encoder, config.adapter_rank, dtype, name="bert")
+        merges = not training and len(tokens) > 1
+        bert = Bert(self.encoder, config.adapter_rank, dtype, merges, name="bert")
         inputs = tokens[packed], segments[packed], positions[packed], mask[packed], added[packed]
         states = bert(*inputs, drop)
         return nn.Dense(config.hidden, name="projection")(states)[rows, place]
