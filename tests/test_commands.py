@@ -6,7 +6,7 @@ import sys
 
 import jax
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 from dmn_jax import InputError
@@ -78,6 +78,7 @@ def choices(name):
         gate_targets=st.just("in_order") | st.just("last"),
     )
 )
+@example(ModelConfig(hops=0, hidden=4, layers=0))
 def test_any_mix_of_modules_is_refused_or_can_be_trained(config):
     try:
         config.check_against(WORDS)
@@ -88,7 +89,8 @@ def test_any_mix_of_modules_is_refused_or_can_be_trained(config):
 
     def trace(batch):
         variables = model.network.init(key, batch)
-        return model.loss(variables, batch, key), model.predict(variables, batch)
+        return variables, model.loss(variables, batch, key), model.predict(variables, batch)
 
-    loss, prediction = jax.eval_shape(trace, batch)
+    variables, loss, prediction = jax.eval_shape(trace, batch)
+    assert all(array.size for array in jax.tree.leaves(variables))  # or Orbax could not save it
     assert loss.value.shape == (1,) and prediction.attention.shape[:2] == (1, 2)

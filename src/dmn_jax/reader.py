@@ -1,4 +1,4 @@
-"""Asking a page questions: `Reader.load("fast").read(text).ask("who won?")`."""
+"""Asking a page questions: `Reader.load("accurate").read(text).ask("who won?")`."""
 
 import dataclasses
 from pathlib import Path

@@ -143,9 +143,9 @@ class SoftmaxMemory(SoftmaxHops):
         else:
             episode = partial(jnp.einsum, "bfh,bf->bh", read.vectors)
         init = nn.initializers.normal((3 * hidden) ** -0.5)
-        layers = (
-            self.param("update", init, (hops, 3 * hidden, hidden)),
-            self.param("update_bias", zeros, (hops, hidden)),
+        layers = (  # a checkpoint cannot hold an empty array
+            self.param("update", init, (max(hops, 1), 3 * hidden, hidden))[:hops],
+            self.param("update_bias", zeros, (max(hops, 1), hidden))[:hops],
         )
 
         def update(m: Array, gates: Array, layer: Any) -> Array:
