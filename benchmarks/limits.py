@@ -54,7 +54,7 @@ def main() -> None:
         for name, written in FORMS.items():
             runs = [measure(asking(name, written(text[:size]))) for size in SIZES]
             row = {"form": name, "seconds": [round(run.seconds, 1) for run in runs]}
-            print(json.dumps(row | {"peak_mb": [run.peak_mb for run in runs]}), flush=True)
+            print(json.dumps(row | {"peak_mb": [round(run.peak_mb) for run in runs]}), flush=True)
         too_large = {
             "page": asking("long.txt", text[: MAX_PAGE_CHARACTERS + 1]),
             "page_of_200_mb": asking("huge.txt", "word " * 40_000_000),
