@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import numpy as np
 import orbax.checkpoint as ocp
 
 from dmn_prep.errors import InputError
@@ -89,4 +88,4 @@ class Checkpoints:
 
 def _checksum(arrays: Any) -> int:
     """A sum, because a tree's leaves come in another order when it is restored as dicts."""
-    return sum(zlib.crc32(np.ascontiguousarray(array)) for array in jax.tree.leaves(arrays))
+    return sum(zlib.crc32(array.tobytes()) for array in jax.tree.leaves(arrays))
