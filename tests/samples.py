@@ -120,8 +120,8 @@ def saved_arrays(folder):
     return jax.tree.leaves(Checkpoints(folder, read_only=True).restore()[0])
 
 
-def assert_same_end(run, other):
-    for folder in ("latest", "best"):
+def assert_same_end(run, other, folders=("latest", "best")):
+    for folder in folders:
         np.testing.assert_equal(saved_arrays(run / folder), saved_arrays(other / folder))
     assert metrics_of(run, "train_loss") == metrics_of(other, "train_loss")
 

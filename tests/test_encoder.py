@@ -28,7 +28,7 @@ PAGE = [1996, 10684, 5507, 1996, 10437, 2012, 18406, 1012, 2009, 5296, 2127, 285
 # Recorded from the last hidden state of transformers 5.27.1's BertModel, by token and unit.
 RECORDED = {(0, 0): -0.03807, (4, 100): -0.09678, (7, 200): 0.02732, (-1, 383): -0.26210}
 
-compiled = jax.jit(shortlist, static_argnames="keep_answer")
+compiled = jax.jit(shortlist, static_argnames=("tokens", "keep_answer"))
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def test_stopping_inside_an_epoch_and_resuming_changes_nothing(tmp_path):
     train.main([*TINY, "--epochs=3", f"--run_dir={whole}"])
     for stop in ("--max_steps=10", "--epochs=3"):
         train.main([*TINY, stop, f"--run_dir={parts}"])
-    assert_same_end(whole, parts)
+    assert_same_end(whole, parts, ["latest"])  # the extra validation may be the best
     scored = (parts / "result.json").stat().st_mtime_ns
     train.main([*TINY, "--epochs=3", f"--run_dir={parts}"])
     assert (parts / "result.json").stat().st_mtime_ns == scored

@@ -43,11 +43,11 @@ class DataConfig(Settings):
         super().__post_init__()
         if (self.valid_data or self.test_data) and not self.data:
             raise InputError("--valid_data and --test_data need --data")
+        self.task_numbers()
         for name in ("tasks", "babi_variant", "valid_share"):
             is_given = getattr(self, name) != getattr(DataConfig, name)
             if is_given and (self.dataset != "babi" or self.data):
                 raise InputError(f"--{name} needs --dataset=babi, and no --data")
-        self.task_numbers()
 
     def task_numbers(self) -> list[int]:
         numbers: set[int] = set()

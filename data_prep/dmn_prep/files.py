@@ -25,11 +25,12 @@ def cache_dir() -> Path:
 
 
 def decode(data: bytes, name: str) -> str:
-    from bs4 import UnicodeDammit
+    if data.isascii():  # as a flag file is, on a bare machine that has only the training libraries
+        text = data.decode()
+    else:
+        from bs4 import UnicodeDammit
 
-    if not data:  # UnicodeDammit would warn of characters that it could not decode
-        return ""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: this is a binary file, not text")
     return text
