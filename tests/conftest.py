@@ -115,6 +115,7 @@ def pretrained_dir(tmp_path_factory):
         "model": model,
     }
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    table = np.random.default_rng(0).normal(size=(len(PIECES), 16)).astype(np.float32)
+    rows = PIECES.index("[CLS]")  # only an encoder reads the markers, and it has its own table
+    table = np.random.default_rng(0).normal(size=(rows, 16)).astype(np.float32)
     save_file({"embeddings.word_embeddings.weight": table}, folder / "model.safetensors")
     return folder

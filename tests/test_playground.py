@@ -77,9 +77,8 @@ def test_a_page_is_read_once_and_asked_by_its_id(url):
     _, page = post(url, "/api/pages?name=a.html", f"<p>{TOWN}</p>".encode("utf-16"), **upload)
     question = {"page": page["page"], "question": "when was the mill built", "top_k": 2}
     status, answer = post(url, "/api/ask", question)
-    best, _ = answer["options"]
-    assert (status, best["text"]) == (200, "1875")
-    assert page["text"][best["start"] : best["end"]] == "1875"
+    assert (status, answer["answer"], len(answer["options"])) == (200, "1875", 2)
+    assert page["text"][answer["start"] : answer["end"]] == "1875"
 
 
 @pytest.mark.parametrize(
