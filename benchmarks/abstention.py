@@ -10,12 +10,12 @@ from pathlib import Path
 
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig
-from dmn_jax.evaluation import Evaluation, encode
-from dmn_jax.scoring import percent
-from dmn_jax.trained import Trained
+from dmn_jax.runs.saved_model import Trained
+from dmn_jax.scoring.evaluation import Evaluation, encode
+from dmn_jax.scoring.measures import percent
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.formats import read_corpus
-from dmn_prep.probes import mismatch
+from dmn_prep.sources.formats import read_corpus
+from dmn_prep.sources.probes import mismatch
 
 
 def main() -> None:

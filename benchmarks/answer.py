@@ -19,7 +19,7 @@ from pathlib import Path
 from compare import measure
 
 from dmn_jax import Reader
-from dmn_prep.formats import read_corpus
+from dmn_prep.sources.formats import read_corpus
 
 
 def milliseconds(call: Callable[[], object]) -> float:

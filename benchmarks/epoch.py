@@ -19,13 +19,13 @@ from pathlib import Path
 import jax
 
 from dmn_jax import runtime
-from dmn_jax.huge_pages import restart_with_huge_pages
+from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import Job, parse_flags
-from dmn_jax.model import BuiltIn
-from dmn_jax.run_directory import RunDirectory
-from dmn_jax.trainer import Trainer
+from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.training.trainer import Trainer
 from dmn_prep.prepare import prepare
-from dmn_prep.prepared import Prepared
+from dmn_prep.store.prepared import Prepared
 
 
 def watch_memory(samples: list[float]) -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from compare import measure
 
-from dmn_prep.formats import read_corpus
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
+from dmn_prep.sources.formats import read_corpus
 
 SIZES = (100_000, 1_000_000, 5_000_000)  # characters; the first is a large article
 FORMS = {

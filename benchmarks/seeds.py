@@ -14,11 +14,11 @@ import jax
 import numpy as np
 
 from dmn_jax import runtime
-from dmn_jax.huge_pages import restart_with_huge_pages
+from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import Job, parse_flags
-from dmn_jax.model import BuiltIn
-from dmn_prep.batches import Batch, Shape, make_batch
+from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.prepare import prepare
+from dmn_prep.store.batches import Batch, Shape, make_batch
 
 SEEDS = 8
 

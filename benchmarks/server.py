@@ -20,7 +20,7 @@ from typing import Any
 
 import requests
 
-from dmn_prep.formats import read_corpus
+from dmn_prep.sources.formats import read_corpus
 
 CLIENTS, QUESTIONS, ROUND = 8, 1000, 200
 

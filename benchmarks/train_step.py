@@ -17,13 +17,13 @@ import numpy as np
 
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, ModelConfig, TrainConfig
-from dmn_jax.devices import batch_mesh, place
-from dmn_jax.huge_pages import restart_with_huge_pages
-from dmn_jax.model import BuiltIn
-from dmn_jax.optimizers import make_optimizer
-from dmn_jax.step import STACKED_BATCHES, initial_state, make_steps
-from dmn_prep.batches import Batch
-from dmn_prep.vocabulary import WholeWords
+from dmn_jax.hardware.devices import batch_mesh, place
+from dmn_jax.hardware.huge_pages import restart_with_huge_pages
+from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.training.optimizers import make_optimizer
+from dmn_jax.training.step import STACKED_BATCHES, initial_state, make_steps
+from dmn_prep.store.batches import Batch
+from dmn_prep.text.vocabulary import WholeWords
 
 PAPER = {"input_module": "page_gru", "memory_module": "gated_gru"}
 PLUS = {"input_module": "fusion", "memory_module": "attention_gru"}

@@ -10,10 +10,10 @@ from typing import Any
 
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig
-from dmn_jax.evaluation import Evaluation, own_split
-from dmn_jax.model.choices import Output
-from dmn_jax.trained import Trained
-from dmn_prep.batches import Batch
+from dmn_jax.nn.scores import Output
+from dmn_jax.runs.saved_model import Trained
+from dmn_jax.scoring.evaluation import Evaluation, own_split
+from dmn_prep.store.batches import Batch
 
 
 def with_settings(trained: Trained, **settings: Any) -> Trained:

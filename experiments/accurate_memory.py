@@ -16,14 +16,14 @@ from accurate_choices import with_settings
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, TrainConfig
 from dmn_jax.interface import Variables
-from dmn_jax.model import BuiltIn
-from dmn_jax.model.choices import Output
-from dmn_jax.run_directory import RunDirectory
-from dmn_jax.trained import Trained
-from dmn_jax.trainer import Trainer
-from dmn_prep.batches import Batch
+from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.nn.scores import Output
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.saved_model import Trained
+from dmn_jax.training.trainer import Trainer
 from dmn_prep.config import DataConfig
 from dmn_prep.prepare import prepare
+from dmn_prep.store.batches import Batch
 
 DATA = DataConfig("squad", max_examples=10_000)
 TRAINING = TrainConfig(epochs=1, decay_epochs=1, batch_size=32, weight_decay=0.03)

@@ -12,10 +12,10 @@ import numpy as np
 from dmn_prep.arrays import Examples
 from dmn_prep.config import SIGNALS, DataConfig, TextConfig
 from dmn_prep.corpus import Corpus
-from dmn_prep.datasets import load_dataset, source_files
 from dmn_prep.downloads import data_folder
 from dmn_prep.prepare import encode_corpus
-from dmn_prep.pretrained import WordPieces
+from dmn_prep.sources.datasets import load_dataset, source_files
+from dmn_prep.text.pretrained import WordPieces
 
 QUESTIONS, CANDIDATES = 12_000, 60
 SENTENCE_ONLY = tuple(float(signal == "sentence") for signal in SIGNALS)

@@ -13,7 +13,10 @@ from jaxtyping import install_import_hook
 
 # Before JAX or our packages load: shapes are checked at run time, broadcasting must be spelled
 # out, and nothing is written to the user's cache.
-install_import_hook(["dmn_jax.model"], "beartype.beartype")
+install_import_hook(
+    ["dmn_jax.models", "dmn_jax.nn.layers", "dmn_jax.nn.gates", "dmn_jax.nn.scores"],
+    "beartype.beartype",
+)
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 _cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
 os.environ["DMN_CACHE_DIR"] = _cache.name

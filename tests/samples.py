@@ -9,13 +9,13 @@ from collections import Counter
 import jax
 import numpy as np
 
-from dmn_jax.checkpoints import Checkpoints
-from dmn_prep.batches import Shape, make_batch
+from dmn_jax.runs.checkpoints import Checkpoints
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.prepare import encode_corpus
-from dmn_prep.vocabulary import build_vocabulary
-from dmn_prep.words import words_of
+from dmn_prep.store.batches import Shape, make_batch
+from dmn_prep.text.vocabulary import build_vocabulary
+from dmn_prep.text.words import words_of
 
 THINGS = ["bridge", "tower", "mill", "gate", "harbour", "chapel"]
 MATERIALS = ["oak", "granite", "red brick", "iron", "clay", "slate"]

@@ -10,15 +10,15 @@ import pytest
 import reference_models
 from dmn_jax.config import ModelConfig
 from dmn_jax.job import Job, parse_flags
-from dmn_jax.model import BuiltIn
-from dmn_jax.model.memory_network import MARGIN, NEGATIVES, ranking_loss
-from dmn_jax.model.supervision import gate_targets
+from dmn_jax.models.baselines.memory_network import MARGIN, NEGATIVES, ranking_loss
+from dmn_jax.models.dmn.supervision import gate_targets
+from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.arrays import ABSENT, LOST
-from dmn_prep.formats import babi
 from dmn_prep.prepare import prepare
-from dmn_prep.prepared import Sizes
-from dmn_prep.stories import generate_stories
-from dmn_prep.vocabulary import END, WholeWords
+from dmn_prep.sources.formats import babi
+from dmn_prep.sources.stories import generate_stories
+from dmn_prep.store.prepared import Sizes
+from dmn_prep.text.vocabulary import END, WholeWords
 from samples import babi_text, batch_of, encode, examples_of, randomised
 
 # The second paper's counts, with the data that they are for.

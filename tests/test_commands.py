@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from dmn_jax import InputError
 from dmn_jax.config import ModelConfig
-from dmn_jax.model import BuiltIn
+from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.prepared import Sizes
+from dmn_prep.store.prepared import Sizes
 from samples import WORDS, batch_of, encode
 
 COMMANDS = ("ask", "baseline", "evaluate", "export", "report", "serve", "sweep", "train")

@@ -12,14 +12,14 @@ from safetensors.numpy import load_file, save_file
 
 from dmn_jax import InputError, Reader, train
 from dmn_jax.config import ModelConfig
-from dmn_jax.model.bert import Bert
-from dmn_jax.model.choices import Choices, Output
-from dmn_jax.model.layers import Dropout
-from dmn_jax.model.shortlist import read_shortlist, shortlist
-from dmn_jax.trained import Trained
+from dmn_jax.models.encoders.bert import Bert
+from dmn_jax.models.encoders.shortlist import read_shortlist, shortlist
+from dmn_jax.nn.layers import Dropout
+from dmn_jax.nn.scores import Choices, Output
+from dmn_jax.runs.saved_model import Trained
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.encoder_files import LAYER, read_encoder
-from dmn_prep.pretrained import WordPieces
+from dmn_prep.text.encoder_files import LAYER, read_encoder
+from dmn_prep.text.pretrained import WordPieces
 from samples import PIECES, batch_of, encode, town_rows, write_rows
 
 # [CLS] who lit the lamp [SEP] the keeper lit the lamp at dusk . it burned until morning . [SEP]

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from dmn_jax import InputError, Reader, train
-from dmn_jax.checkpoints import Checkpoints
+from dmn_jax.runs.checkpoints import Checkpoints
 from dmn_prep.files import making
 from samples import TINY_FLAGS, assert_same_end, metrics_of, town_rows, write_rows
 

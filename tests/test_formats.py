@@ -9,8 +9,8 @@ from dmn_jax.config import ModelConfig
 from dmn_jax.job import parse_flags
 from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
-from dmn_prep.formats import read_corpus
-from dmn_prep.vectors import read_vectors
+from dmn_prep.sources.formats import read_corpus
+from dmn_prep.text.vectors import read_vectors
 from samples import SAVED
 
 PAGE = 'The café opened in 1911; it serves "tea", mostly.'

@@ -9,10 +9,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dmn_prep.errors import InputError
-from dmn_prep.formats import read_corpus
 from dmn_prep.pages.load import page_text
 from dmn_prep.prepare import encode_corpus
-from dmn_prep.vectors import read_vectors
+from dmn_prep.sources.formats import read_corpus
+from dmn_prep.text.vectors import read_vectors
 from samples import WORDS, vocabulary_of
 
 ITEM = {"id": "a", "question": "When?", "answers": [{"text": "1911", "answer_start": 3}]}

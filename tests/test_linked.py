@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dmn_jax import train
-from dmn_jax.model import linked, timing
+from dmn_jax.models.dmn import linked, timing
 from reference_models import sigmoid
 
 SEEDS = range(5)

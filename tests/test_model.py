@@ -6,12 +6,12 @@ import pytest
 
 import reference_models
 from dmn_jax.config import ModelConfig
-from dmn_jax.model import BuiltIn
+from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.arrays import Form
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.pretrained import WordPieces
-from dmn_prep.stories import generate_stories
+from dmn_prep.sources.stories import generate_stories
+from dmn_prep.text.pretrained import WordPieces
 from samples import batch_of, encode, examples_of, randomised, town_rows
 
 PAPER = ModelConfig("dmn", "page_gru", "gated_gru", "softmax", 6, 3, embedding=5, gate_loss=0)

@@ -19,16 +19,16 @@ import pytest
 from dmn_jax.job import parse_flags
 from dmn_prep import downloads
 from dmn_prep.__main__ import PAPER
-from dmn_prep.buckets import make_buckets
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
-from dmn_prep.datasets import load_dataset, source_files
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare
-from dmn_prep.prepared import Prepared
-from dmn_prep.pretrained import WordPieces
-from dmn_prep.probes import PROBES, with_probes
-from dmn_prep.vocabulary import UNKNOWN, build_vocabulary
+from dmn_prep.sources.datasets import load_dataset, source_files
+from dmn_prep.sources.probes import PROBES, with_probes
+from dmn_prep.store.buckets import make_buckets
+from dmn_prep.store.prepared import Prepared
+from dmn_prep.text.pretrained import WordPieces
+from dmn_prep.text.vocabulary import UNKNOWN, build_vocabulary
 from samples import WORDS, town_rows, write_rows
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from dmn_jax import InputError, Reader
-from dmn_jax.evaluation import Evaluation, encode
-from dmn_jax.run_directory import find_run
+from dmn_jax.runs.directory import find_run
+from dmn_jax.scoring.evaluation import Evaluation, encode
 from dmn_prep.corpus import Corpus
-from dmn_prep.formats import read_corpus
 from dmn_prep.pages import load_page
+from dmn_prep.sources.formats import read_corpus
 
 LIGHTHOUSE = Path(__file__).parents[1] / "examples/lighthouse.md"
 ANSWERS = {

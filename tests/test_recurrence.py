@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from dmn_jax import recurrence
-from dmn_jax.recurrence import Weights, attention_cell, gru_cell, recur, recur_plain
+from dmn_jax.nn import recurrence
+from dmn_jax.nn.recurrence import Weights, attention_cell, gru_cell, recur, recur_plain
 
 GATES = {gru_cell: 3, attention_cell: 2}
 

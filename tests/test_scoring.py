@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from dmn_jax.answering.confidence import _fit, calibration_error
+from dmn_jax.answering.decoding import Candidate, pool
 from dmn_jax.baseline import Windows, window_accuracy
-from dmn_jax.calibration import _fit, calibration_error
-from dmn_jax.decoding import Candidate, pool
-from dmn_jax.scoring import exact_match, f1, shuffled_exact_match
+from dmn_jax.scoring.measures import exact_match, f1, shuffled_exact_match
 from dmn_prep.corpus import Corpus, Question
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from dmn_jax import InputError, Reader, evaluate, train
-from dmn_jax.run_directory import RunDirectory
-from dmn_jax.sweeps.plan import Plan
-from dmn_prep.prepared import Prepared
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.sweep_plan import Plan
+from dmn_prep.store.prepared import Prepared
 from samples import metrics_of
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"

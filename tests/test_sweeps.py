@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from dmn_jax import evaluate, report, sweep, train
 from dmn_jax.reports.plots import interval
-from dmn_jax.sweeps.plan import Plan, TrialFolder
-from dmn_jax.sweeps.results import Results
-from dmn_jax.sweeps.tables import records, write_csv
+from dmn_jax.reports.tables import records, write_csv
+from dmn_jax.runs.sweep_plan import Plan, TrialFolder
+from dmn_jax.runs.sweep_results import Results
 from dmn_prep.errors import InputError
 from samples import babi_text
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.formats import read_corpus
-from dmn_prep.pretrained import WordPieces
-from dmn_prep.ranking import BM25, K1, B
-from dmn_prep.sentences import split_sentences
-from dmn_prep.words import question_words, split_words, words_of
+from dmn_prep.retrieval.ranking import BM25, K1, B
+from dmn_prep.sources.formats import read_corpus
+from dmn_prep.text.pretrained import WordPieces
+from dmn_prep.text.sentences import split_sentences
+from dmn_prep.text.words import question_words, split_words, words_of
 from samples import batch_of, encode, words_read
 
 PROSE = (

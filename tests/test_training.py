@@ -16,12 +16,12 @@ import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 from dmn_jax import evaluate, train
-from dmn_jax.checkpoints import Checkpoints
 from dmn_jax.config import ModelConfig, TrainConfig
 from dmn_jax.experiment import run_experiment
 from dmn_jax.interface import Loss, Prediction
-from dmn_jax.optimizers import make_optimizer, schedule
-from dmn_jax.trained import Trained
+from dmn_jax.runs.checkpoints import Checkpoints
+from dmn_jax.runs.saved_model import Trained
+from dmn_jax.training.optimizers import make_optimizer, schedule
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare

@@ -8,6 +8,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import digest
 
 MAX_QUESTION_CHARACTERS = 1_000
+HASHED = ("text", "id", "page", "answers", "answer_starts", "support", "page_end", "split")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,11 +18,12 @@ class Question:
     text: str
     id: str = ""
     page: int = 0
-    answers: tuple[str, ...] = ()  # training uses the first; any counts as right
+    answers: tuple[str, ...] = ()  # training uses the first; none if the page does not say
     answer_starts: tuple[int, ...] = ()  # one for each answer, where the data gives them
     support: tuple[int, ...] = ()  # a position in each supporting fact, in reasoning order
     page_end: int | None = None  # a story's question sees only what came before it
     split: str | None = None
+    evidence: tuple[tuple[int, int], ...] = ()  # the stretches that the data says bear on it
 
     @property
     def task(self) -> int | None:
@@ -45,7 +47,8 @@ class Corpus:
         return Corpus(pages, self.questions + moved)
 
     def hash(self) -> str:
-        return digest(self.pages, [vars(question) for question in self.questions])
+        """Identifies the data in a run's manifest, so what goes into it can never change."""
+        return digest(self.pages, [{n: getattr(q, n) for n in HASHED} for q in self.questions])
 
     def as_split(self, split: str) -> "Corpus":
         return Corpus(self.pages, [dataclasses.replace(q, split=split) for q in self.questions])

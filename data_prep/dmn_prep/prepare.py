@@ -12,18 +12,18 @@ from tqdm import tqdm
 from dmn_prep.arrays import ABSENT, LOST, Examples, Tokens, stack
 from dmn_prep.config import SPLITS, DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
-from dmn_prep.datasets import load_dataset, source_files
 from dmn_prep.downloads import data_folder
 from dmn_prep.errors import InputError
-from dmn_prep.examples import make_example
-from dmn_prep.facts import make_facts
 from dmn_prep.files import cache_dir, digest, making, staged, write_json
-from dmn_prep.prepared import FORMAT, MANIFEST, Prepared, Split, Strings, save_splits
-from dmn_prep.pretrained import WordPieces
-from dmn_prep.probes import with_probes
-from dmn_prep.vectors import check_vectors_file, vectors_file
-from dmn_prep.vocabulary import Vocabulary, build_vocabulary, identity, save_vocabulary
-from dmn_prep.words import question_words, split_words, words_of
+from dmn_prep.retrieval.indexing import make_facts
+from dmn_prep.retrieval.selection import make_example
+from dmn_prep.sources.datasets import load_dataset, source_files
+from dmn_prep.sources.probes import with_probes
+from dmn_prep.store.prepared import FORMAT, MANIFEST, Prepared, Split, Strings, save_splits
+from dmn_prep.text.pretrained import WordPieces
+from dmn_prep.text.vectors import check_vectors_file, vectors_file
+from dmn_prep.text.vocabulary import Vocabulary, build_vocabulary, identity, save_vocabulary
+from dmn_prep.text.words import question_words, split_words, words_of
 
 SHOWN_MISSING = 5
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dmn_jax.reader import Answer, Page, Reader
+    from dmn_jax.answering.reader import Answer, Page, Reader
     from dmn_prep.errors import InputError
 
 __all__ = ["Answer", "InputError", "Page", "Reader"]
@@ -13,6 +13,6 @@ def __getattr__(name: str) -> Any:
     # JAX loads only when it is needed, so that --help and refusals are immediate.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from dmn_jax import reader
+    from dmn_jax.answering import reader
 
     return getattr(reader, name)

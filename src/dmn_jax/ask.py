@@ -15,8 +15,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dmn_jax import display
-from dmn_jax.run_directory import DEFAULT_READER, find_run
+from dmn_jax.answering import display
+from dmn_jax.runs.directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.corpus import tidy_question
 from dmn_prep.errors import InputError
@@ -74,7 +74,7 @@ def main(argv: list[str]) -> None:
             return
 
     from dmn_jax import runtime
-    from dmn_jax.reader import Reader
+    from dmn_jax.answering.reader import Reader
 
     runtime.cache_compilations()
     reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)

@@ -10,13 +10,13 @@ import json
 
 import numpy as np
 
-from dmn_jax.scoring import percent
+from dmn_jax.scoring.measures import percent
 from dmn_prep import cli
 from dmn_prep.config import SPLITS, DataConfig
 from dmn_prep.corpus import Corpus
-from dmn_prep.datasets import load_dataset, source_files
 from dmn_prep.downloads import data_folder
-from dmn_prep.words import split_words, words_of
+from dmn_prep.sources.datasets import load_dataset, source_files
+from dmn_prep.text.words import split_words, words_of
 
 WIDTHS = {"window_3": 3, "window_5": 5, "window_question": None}
 

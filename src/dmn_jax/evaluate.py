@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 from dmn_jax.config import DeviceConfig
-from dmn_jax.run_directory import DEFAULT_READER, find_run
+from dmn_jax.runs.directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.config import SPLITS
 from dmn_prep.errors import InputError
@@ -41,8 +41,8 @@ def main(argv: list[str]) -> None:
 
     runtime.start(DeviceConfig())
 
-    from dmn_jax.evaluation import Evaluation, file_split, own_split
-    from dmn_jax.trained import Trained
+    from dmn_jax.runs.saved_model import Trained
+    from dmn_jax.scoring.evaluation import Evaluation, file_split, own_split
 
     trained = Trained.load(options.checkpoint, folders.pretrained_dir)
     if options.data:

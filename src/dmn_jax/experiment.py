@@ -12,24 +12,24 @@ from typing import Any
 import jax
 
 from dmn_jax import runtime
-from dmn_jax.calibration import MIN_QUESTIONS, Calibration, calibrate
-from dmn_jax.compatibility import check_base, check_selector, check_validation
+from dmn_jax.answering.confidence import MIN_QUESTIONS, Calibration, calibrate
+from dmn_jax.answering.decoding import Guess
 from dmn_jax.config import ModelConfig, TrainConfig
-from dmn_jax.decoding import Guess
-from dmn_jax.devices import sum_over_processes
-from dmn_jax.evaluation import Evaluation
+from dmn_jax.hardware.devices import sum_over_processes
 from dmn_jax.interface import Model, Variables
-from dmn_jax.model import BuiltIn
-from dmn_jax.run_directory import RunDirectory
-from dmn_jax.trained import Trained
-from dmn_jax.trainer import Trainer
+from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.runs.compatibility import check_base, check_selector, check_validation
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.saved_model import Trained
+from dmn_jax.scoring.evaluation import Evaluation
+from dmn_jax.training.trainer import Trainer
 from dmn_prep.errors import InputError
 from dmn_prep.files import write_json
-from dmn_prep.prepared import Prepared
-from dmn_prep.pretrained import WordPieces
-from dmn_prep.probes import PROBES
 from dmn_prep.settings import Settings
-from dmn_prep.vocabulary import identity, save_vocabulary
+from dmn_prep.sources.probes import PROBES
+from dmn_prep.store.prepared import Prepared
+from dmn_prep.text.pretrained import WordPieces
+from dmn_prep.text.vocabulary import identity, save_vocabulary
 
 LIBRARIES = ("dmn-jax", "jax", "flax", "optax", "orbax-checkpoint", "numpy")
 

@@ -25,7 +25,7 @@ def main(argv: list[str]) -> None:
     if not options.checkpoint or not options.output:
         raise InputError("give --checkpoint and --output")
 
-    from dmn_jax.trained import Trained
+    from dmn_jax.runs.saved_model import Trained
 
     trained = Trained.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)
     trained.export(Path(options.output))

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple, Protocol
 
-from dmn_prep.batches import Array, Batch
 from dmn_prep.shapes import Bool, Float, Int
+from dmn_prep.store.batches import Array, Batch
 
 # Flax collections: "params" is trained and saved; any other is passed along as it is.
 Variables = dict[str, Any]

@@ -4,14 +4,14 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from dmn_jax.compatibility import check_base, check_selector, check_validation, stored_settings
 from dmn_jax.config import FINE_TUNING, DeviceConfig, ModelConfig, TrainConfig
-from dmn_jax.run_directory import RunDirectory, find_run
+from dmn_jax.runs.compatibility import check_base, check_selector, check_validation, stored_settings
+from dmn_jax.runs.directory import RunDirectory, find_run
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.prepared import Prepared
 from dmn_prep.settings import Settings, setting
+from dmn_prep.store.prepared import Prepared
 
 EXPERIMENTS = Path(__file__).parent / "experiments"
 
@@ -62,7 +62,7 @@ class Job:
 
         from dmn_jax import runtime
         from dmn_jax.experiment import run_experiment
-        from dmn_jax.trained import Trained
+        from dmn_jax.runs.saved_model import Trained
 
         runtime.start(self.devices)
         groups, options, pretrained_dir = self.groups, self.options, self.folders.pretrained_dir

@@ -7,9 +7,9 @@ python -m dmn_jax.report runs/ds3-hops [MORE_SHARDS ...] [--output=DIR]
 import dataclasses
 from pathlib import Path
 
-from dmn_jax.run_directory import SWEEP_MANIFEST, RunDirectory
-from dmn_jax.sweeps import tables
-from dmn_jax.sweeps.results import Results
+from dmn_jax.reports import tables
+from dmn_jax.runs.directory import SWEEP_MANIFEST, RunDirectory
+from dmn_jax.runs.sweep_results import Results
 from dmn_prep import cli
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting

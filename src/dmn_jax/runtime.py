@@ -7,7 +7,7 @@ from functools import cache
 import jax
 
 from dmn_jax.config import DeviceConfig
-from dmn_jax.cores import usable_cores
+from dmn_jax.hardware.cores import usable_cores
 from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir
 

@@ -5,7 +5,7 @@ python -m dmn_jax.serve [--checkpoint=runs/babi_dmn] [--port=8000]
 
 import dataclasses
 
-from dmn_jax.run_directory import DEFAULT_READER, find_run
+from dmn_jax.runs.directory import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.settings import Settings, setting
 
@@ -28,9 +28,9 @@ def main(argv: list[str]) -> None:
     run.read_built_in()
 
     from dmn_jax import runtime
+    from dmn_jax.answering.reader import Reader
     from dmn_jax.playground.app import make_app
     from dmn_jax.playground.server import listen, serve
-    from dmn_jax.reader import Reader
 
     runtime.cache_compilations()
     with listen(options.host, options.port) as listener:

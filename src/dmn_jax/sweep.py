@@ -6,7 +6,7 @@ python -m dmn_jax.sweep --experiment=babi_dmn --vary=tasks=1..20 --seeds=5 --res
 The same command picks up where it stopped.
 """
 
-from dmn_jax.huge_pages import restart_with_huge_pages
+from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import parse_flags
 from dmn_jax.sweeps.config import Grid, Seeds
 from dmn_jax.sweeps.running import run_sweep

@@ -8,9 +8,9 @@ python -m dmn_jax.train --data=questions.csv --init_from=fast --run_dir=runs/min
 
 import json
 
-from dmn_jax.huge_pages import restart_with_huge_pages
+from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import Job, parse_flags, run_path
-from dmn_jax.run_directory import RunDirectory
+from dmn_jax.runs.directory import RunDirectory
 from dmn_jax.sweeps.config import Grid, Seeds
 from dmn_jax.sweeps.running import run_sweep
 from dmn_prep import cli

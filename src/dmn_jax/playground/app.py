@@ -6,10 +6,10 @@ import flask
 from flask import request
 from werkzeug import exceptions
 
-from dmn_jax import display
+from dmn_jax.answering import display
+from dmn_jax.answering.reader import Page, Reader
 from dmn_jax.playground.shelf import Shelf
-from dmn_jax.reader import Page, Reader
-from dmn_jax.run_directory import RunDirectory
+from dmn_jax.runs.directory import RunDirectory
 from dmn_prep.errors import InputError
 from dmn_prep.pages import fetch_wikipedia
 from dmn_prep.pages.limits import MAX_PAGE_BYTES

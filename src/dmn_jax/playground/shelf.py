@@ -3,7 +3,7 @@
 import collections
 import threading
 
-from dmn_jax.reader import Page, Reader
+from dmn_jax.answering.reader import Page, Reader
 from dmn_prep.files import digest
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
 

@@ -7,10 +7,9 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from dmn_jax.reports import plots
-from dmn_jax.run_directory import RunDirectory
-from dmn_jax.sweeps import tables
-from dmn_jax.sweeps.results import Results
+from dmn_jax.reports import plots, tables
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.sweep_results import Results
 from dmn_prep.errors import InputError
 from dmn_prep.files import staged
 

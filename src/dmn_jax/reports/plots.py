@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dmn_jax.display import plain
-from dmn_jax.sweeps.results import Results, Row
+from dmn_jax.answering.display import plain
+from dmn_jax.runs.sweep_results import Results, Row
 from dmn_prep.files import staged
 
 COLOURS = ["#2563b0", "#d9730d", "#2e8b63", "#b83a5e", "#7553b8", "#8a6a3f", "#1698ad", "#6b7280"]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from dmn_jax.config import TrainConfig
 from dmn_jax.job import SETTINGS, Job, run_path
-from dmn_jax.sweeps import tables
+from dmn_jax.reports import tables
+from dmn_jax.runs.sweep_plan import Plan, Trial, TrialFolder
+from dmn_jax.runs.sweep_results import Results
 from dmn_jax.sweeps.config import Grid, Seeds
-from dmn_jax.sweeps.plan import Plan, Trial, TrialFolder
-from dmn_jax.sweeps.results import Results
 from dmn_jax.sweeps.workers import Workers
 from dmn_prep import cli
 from dmn_prep.config import DataConfig
@@ -82,7 +82,7 @@ def _job(flags: cli.Flags, folder: Path, trial: Trial, hash_of: Callable[[DataCo
 
 
 def _corpus_hash(config: DataConfig) -> str:
-    from dmn_prep.datasets import load_dataset, source_files
+    from dmn_prep.sources.datasets import load_dataset, source_files
 
     return load_dataset(config, source_files(config, Path())).hash()
 

@@ -13,9 +13,9 @@ import signal
 import threading
 from typing import Any, NamedTuple
 
-from dmn_jax.cores import usable_cores
+from dmn_jax.hardware.cores import usable_cores
 from dmn_jax.job import Job
-from dmn_jax.sweeps.plan import TrialFolder
+from dmn_jax.runs.sweep_plan import TrialFolder
 from dmn_prep import cli
 from dmn_prep.files import read_text
 

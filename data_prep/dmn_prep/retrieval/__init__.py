@@ -1,0 +1,1 @@
+"""Indexing a page as facts, and choosing those that a question will read."""

@@ -1,0 +1,1 @@
+"""Data sets and users' files of questions, as corpora."""

@@ -1,0 +1,117 @@
+"""The built-in data sets and the user's own, as corpora with every question in a split."""
+
+import collections
+import random
+from pathlib import Path
+
+from dmn_prep import downloads
+from dmn_prep.config import SPLITS, DataConfig
+from dmn_prep.corpus import Corpus, Question, answer_class
+from dmn_prep.errors import InputError
+from dmn_prep.sources import babi_tasks
+from dmn_prep.sources.formats import read_corpus
+from dmn_prep.sources.splits import EIGHTY_TEN_TEN, by_page, by_question, divide
+from dmn_prep.sources.stories import generate_stories
+from dmn_prep.text.words import words_of
+
+DS1_QUESTIONS = 3_300
+DS3_ANSWER_COUNT = 10
+SQUAD_VALIDATION_SHARE = 0.04
+STORIES = 5_000
+
+
+def source_files(config: DataConfig, folder: Path) -> dict[str, Path]:
+    """The files that a data set is made from, by the split they feed; downloads missing ones."""
+    if config.data:
+        named = zip(SPLITS, (config.data, config.valid_data, config.test_data), strict=True)
+        return {split: Path(name).expanduser() for split, name in named if name}
+    if config.dataset == "stories":
+        return {}
+    if config.dataset == "babi":
+        return babi_tasks.task_files(config, folder)
+    files = {"train": downloads.fetch(downloads.SQUAD_TRAIN, folder)}
+    if config.dataset == "squad":
+        files["test"] = downloads.fetch(downloads.SQUAD_DEV, folder)
+    return files
+
+
+def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
+    if config.dataset == "babi" and not config.data:
+        corpus = babi_tasks.load_tasks(files, config.valid_share)
+    else:
+        corpus = _load_and_split(config, files)
+    count = config.max_examples
+    return _sample(corpus, count, config.split_seed) if count else corpus
+
+
+def _load_and_split(config: DataConfig, files: dict[str, Path]) -> Corpus:
+    seed = config.split_seed
+    corpus = read_corpus(files["train"]) if files else generate_stories(STORIES, seed)
+    if config.data:
+        questions = _split_own(corpus.questions, files, seed)
+    elif config.dataset == "stories":
+        questions = divide(corpus.questions, EIGHTY_TEN_TEN, by_page, seed)
+    elif config.dataset == "squad":
+        shares = {"train": 1 - SQUAD_VALIDATION_SHARE, "valid": SQUAD_VALIDATION_SHARE}
+        questions = divide(corpus.questions, shares, by_page, seed)
+    else:
+        one_word = [q for q in corpus.questions if len(words_of(q.answers[0], False)) == 1]
+        questions = {"ds1": _ds1, "ds2": _ds2, "ds3": _ds3}[config.dataset](one_word, seed)
+    corpus = Corpus(corpus.pages, questions)
+    for split in ("valid", "test"):
+        if split in files:
+            corpus += read_corpus(files[split]).as_split(split)
+    return corpus
+
+
+def _ds1(questions: list[Question], seed: int) -> list[Question]:
+    """The pages with the most questions. As in the paper, a page may be in several splits."""
+    pages, total = set(), 0
+    for page, count in collections.Counter(q.page for q in questions).most_common():
+        if total + count / 2 > DS1_QUESTIONS:
+            break
+        pages.add(page)
+        total += count
+    return divide([q for q in questions if q.page in pages], EIGHTY_TEN_TEN, by_question, seed)
+
+
+def _ds2(questions: list[Question], seed: int) -> list[Question]:
+    return divide(questions, EIGHTY_TEN_TEN, by_page, seed)
+
+
+def _ds3(questions: list[Question], seed: int) -> list[Question]:
+    counts = collections.Counter(answer_class(q.answers[0]) for q in questions)
+    common = {answer for answer, count in counts.items() if count > DS3_ANSWER_COUNT}
+    return [q for q in _ds2(questions, seed) if answer_class(q.answers[0]) in common]
+
+
+def _split_own(questions: list[Question], files: dict[str, Path], seed: int) -> list[Question]:
+    """Keeps the splits that the user gave, and holds out pages for those still needed."""
+    path, given = files["train"], {q.split for q in questions}
+    if None in given and len(given) > 1:
+        lacking = next(q.id for q in questions if q.split is None)
+        raise InputError(f"{path}, question {lacking}: has no split, though others have one")
+    if given == {None} and len(files) == 1:
+        shares = EIGHTY_TEN_TEN
+    elif "valid" in given or "valid" in files:
+        shares = {"train": 1.0}
+    else:
+        shares = {"train": 0.9, "valid": 0.1}
+    training = [q for q in questions if q.split in (None, "train")]
+    if not training:
+        raise InputError(f"{path}: no question is in the train split")
+    if (pages := len({q.page for q in training})) < len(shares):
+        raise InputError(
+            f"{path}: {pages} page(s) cannot be split by page into {', '.join(shares)}; "
+            "add a split column or --valid_data"
+        )
+    held_out = [q for q in questions if q.split in ("valid", "test")]
+    return divide(training, shares, by_page, seed) + held_out
+
+
+def _sample(corpus: Corpus, count: int, seed: int) -> Corpus:
+    questions = []
+    for split in SPLITS:
+        members = [q for q in corpus.questions if q.split == split]
+        questions += random.Random(seed).sample(members, min(count, len(members)))
+    return Corpus(corpus.pages, questions)

@@ -1,0 +1,131 @@
+"""A pretrained model's word pieces, their table and its encoder, from the hub or a folder."""
+
+import dataclasses
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dmn_prep.cli import note
+from dmn_prep.errors import InputError
+from dmn_prep.files import intact, read_json
+from dmn_prep.shapes import Float
+from dmn_prep.text.encoder_files import Encoder, read_encoder
+
+FILES = ("tokenizer.json", "model.safetensors")
+ENCODER_FILES = (*FILES, "config.json")
+TABLE = "word_embeddings.weight"
+MAX_PIECES_A_WORD = 12
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """What a run records in place of the table itself."""
+
+    name: str
+    commit: str | None  # unknown when first read from a plain folder
+    checksum: str
+
+
+class WordPieces:
+    """Loads nothing until it is used, so that prepared data can be trained on without the hub."""
+
+    def __init__(self, source: Source, local_dir: str | Path = "") -> None:
+        self.source, self.local_dir = source, local_dir
+
+    @classmethod
+    def latest(cls, name: str, local_dir: str | Path = "") -> "WordPieces":
+        folder = _locate(name, None, local_dir)
+        commit = folder.name if folder.parent.name == "snapshots" else None
+        return cls(Source(name, commit, _read(folder)[1]), local_dir)
+
+    def encode(self, words: list[str]) -> list[list[int]]:
+        encodings = self._tokenizer.encode_batch(words, add_special_tokens=False)
+        return [encoding.ids[:MAX_PIECES_A_WORD] for encoding in encodings]
+
+    @functools.cached_property
+    def vectors(self) -> Float[np.ndarray, "V D"]:
+        """The table, standardised in each dimension."""
+        table, checksum = _read(self._folder)
+        if checksum != self.source.checksum:
+            raise InputError(
+                f"{self._folder}: not the copy of {self.source.name} that this model was trained "
+                f"with (commit {self.source.commit})"
+            )
+        table = table - table.mean(0)
+        return (table / table.std(0)).astype(np.float16)
+
+    def pieces(self) -> Any:
+        """Each piece's number. Models that agree on them can read the same tokens."""
+        with intact(self._folder / FILES[0]):
+            return read_json(self._folder / FILES[0])["model"]["vocab"]
+
+    @functools.cached_property
+    def encoder(self) -> Encoder:
+        return read_encoder(
+            _locate(self.source.name, self.source.commit, self.local_dir, ENCODER_FILES)
+        )
+
+    @functools.cached_property
+    def _folder(self) -> Path:
+        return _locate(self.source.name, self.source.commit, self.local_dir)
+
+    @functools.cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        try:
+            tokenizer = Tokenizer.from_file(str(self._folder / FILES[0]))
+        except Exception:  # the library raises nothing more specific
+            raise InputError(f"{self._folder / FILES[0]}: damaged") from None
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+
+
+def _locate(
+    name: str, commit: str | None, local_dir: str | Path, files: tuple[str, ...] = FILES
+) -> Path:
+    short_name = name.rpartition("/")[2]
+    if local_dir:
+        parent = Path(local_dir).expanduser()
+        folder = parent / short_name if (parent / short_name).is_dir() else parent
+        if missing := [file for file in files if not (folder / file).is_file()]:
+            raise InputError(
+                f"{folder}: has no {missing[0]}; it, or {short_name}/ in it, should hold {name}"
+            )
+        return folder
+
+    import huggingface_hub as hub
+
+    try:
+        cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in files]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        # One request that fails at once; a download would retry, aloud, for half a minute.
+        address = hub.hf_hub_url(name, FILES[0], revision=commit)
+        hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        note(f"Downloading {name}; this happens once.")
+        paths = [hub.hf_hub_download(name, file, revision=commit) for file in files]
+        return Path(paths[0]).parent
+    except Exception as error:  # the hub's errors share no base class across its versions
+        raise InputError(
+            f"{name}: cannot be fetched from huggingface.co ({type(error).__name__}); put its "
+            f"{' and '.join(files)} in DIR/{short_name}/ and give --pretrained_dir=DIR"
+        ) from None
+
+
+def _read(folder: Path) -> tuple[Float[np.ndarray, "V D"], str]:
+    """The raw table, and a checksum of it and the tokenizer."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(folder / FILES[1], "numpy") as weights:
+            names = weights.keys()
+            table = weights.get_tensor(next(name for name in names if name.endswith(TABLE)))
+    except (SafetensorError, StopIteration):
+        raise InputError(f"{folder / FILES[1]}: damaged, or has no {TABLE}") from None
+    checksum = hashlib.sha256((folder / FILES[0]).read_bytes())
+    checksum.update(table)
+    return table.astype(np.float32, copy=False), checksum.hexdigest()

@@ -1,0 +1,1 @@
+"""From a model and a page to an answer."""

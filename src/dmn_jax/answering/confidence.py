@@ -1,0 +1,117 @@
+"""Turns a guess's probability into a confidence, and decides when to abstain.
+
+The softmax shares all its probability among the facts that were read, even if none has the answer.
+So confidence is the product of two logistic regressions, fitted on validation data: that the page
+is about the question at all, and that the guess is right if it is.
+"""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from dmn_jax.answering.decoding import Guess
+from dmn_jax.scoring.measures import f1
+from dmn_prep.arrays import ABSENT, Examples
+from dmn_prep.files import intact, read_json
+from dmn_prep.shapes import Float
+from dmn_prep.store.prepared import Split
+
+MIN_QUESTIONS = 200
+# Validation questions have one reference answer where several wordings are right.
+RIGHT_F1 = 0.6
+MISMATCH_PRIOR = 0.1  # how often a user is taken to ask the wrong page
+MISMATCHES_DECLINED, RIGHT_ANSWERS_WITHHELD = 0.9, 0.035
+PAGE_LENGTHS = 500, 50_000  # characters; beyond these there is nothing to fit on
+RIDGE = 1.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibration:
+    """With no weights, confidence is the model's own probability and nothing is withheld."""
+
+    right: list[float] | None = None
+    on_topic: list[float] | None = None
+    threshold: float = 0.0
+
+    @classmethod
+    def load(cls, path: Path) -> "Calibration":
+        """A run has none until its training ends."""
+        with intact(path):
+            return cls(**read_json(path)) if path.exists() else cls()
+
+    def confidences(self, guess: Guess, examples: Examples, row: int) -> list[float]:
+        """One for each candidate: the best one's, scaled by how much less likely the others are."""
+        best = guess.best.probability
+        if self.right is not None:
+            best = float(self._confidence(_clues(guess, examples, row)))
+        if self.on_topic and _shares_no_word(examples, row):
+            # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
+            best = min(best, self.threshold / 2)
+        return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
+
+    def _confidence(self, clues: np.ndarray) -> np.ndarray:
+        confidence = _sigmoid(clues @ np.array(self.right))
+        return (
+            confidence * _sigmoid(clues @ np.array(self.on_topic)) if self.on_topic else confidence
+        )
+
+
+def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
+    """Questions of the split that have no answer are those put to the wrong page."""
+    clues = np.stack([_clues(guess, split.examples, row) for row, guess in enumerate(guesses)])
+    answers = [split.question(row).answers for row in range(len(split))]
+    is_on_topic = np.array([bool(expected) for expected in answers])
+    overlaps = [f1(g.best.text, expected) for g, expected in zip(guesses, answers, strict=True)]
+    is_right = np.array(overlaps) >= RIGHT_F1
+    right = _fit(clues, is_right, is_on_topic.astype(float))
+    if is_on_topic.all() or not is_right.any():
+        return Calibration(right)
+    weights = np.where(is_on_topic, 1 - MISMATCH_PRIOR, MISMATCH_PRIOR)
+    fitted = Calibration(right, _fit(clues, is_on_topic, weights))
+    # As low as declines most mismatches, and never so high as to withhold many right answers.
+    threshold = min(
+        np.quantile(fitted._confidence(clues[~is_on_topic]), MISMATCHES_DECLINED),
+        np.quantile(fitted._confidence(clues[is_right]), RIGHT_ANSWERS_WITHHELD),
+    )
+    return dataclasses.replace(fitted, threshold=float(threshold))
+
+
+def calibration_error(confidences: list[float], right: list[bool], bins: int = 10) -> float:
+    """The gap between confidence and accuracy, averaged over bins of equal width."""
+    confidence = np.array(confidences)
+    bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(bin_of, confidence - np.array(right))).sum() / len(right))
+
+
+def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " clues"]:
+    probability = np.clip(guess.best.probability, 1e-6, 1 - 1e-6)
+    clues = [1.0, np.log(probability), -np.log1p(-probability)]
+    relevance = examples.relevance[row].astype(float)
+    if not relevance.size:
+        return np.array(clues)
+    rarity = examples.question_rarity[row].astype(float)
+    missing = rarity[examples.question_stem[row] == ABSENT].sum()
+    # A short page lacks more of a question's words even when it holds the answer.
+    length = np.log(np.clip(guess.page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
+    clues += [missing / (rarity.sum() + 1), np.log1p(missing), length, length * np.log1p(missing)]
+    return np.concatenate([clues, np.log1p(relevance[guess.best.fact])])
+
+
+def _shares_no_word(examples: Examples, row: int) -> bool:
+    stems = examples.question_stem[row][examples.question_rarity[row] > 0]
+    return len(stems) > 0 and bool((stems == ABSENT).all())
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(x / 2)
+
+
+def _fit(clues: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> list[float]:
+    """Ridge logistic regression by Newton's method."""
+    w = np.zeros(clues.shape[1])
+    for _ in range(25):
+        p = _sigmoid(clues @ w)
+        curvature = (clues.T * (weights * p * (1 - p))) @ clues + RIDGE * np.eye(len(w))
+        w -= np.linalg.solve(curvature, clues.T @ (weights * (p - labels)) + RIDGE * w)
+    return w.tolist()

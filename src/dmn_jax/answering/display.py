@@ -1,0 +1,81 @@
+"""An answer as the terminal shows it, and as JSON."""
+
+import os
+import re
+import shutil
+import sys
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dmn_jax.answering.reader import Answer, Option
+
+# A page must not be able to send the terminal commands.
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\s]+")
+SHOWN_UNKNOWN = 30
+
+
+def as_json(answer: "Answer") -> dict[str, Any]:
+    return {
+        "question": answer.question,
+        "answer": answer.text,
+        "start": answer.start,
+        "end": answer.end,
+        "confidence": round(answer.confidence, 4),
+        "evidence": answer.evidence,
+        "attention": answer.attention.astype(float).round(4).tolist(),
+        "facts": [fact._asdict() for fact in answer.facts],
+        "options": [o._asdict() | {"evidence": o.evidence.text} for o in answer.options],
+        "unknown_words": answer.unknown_words,
+    }
+
+
+def as_text(answer: "Answer", show_gates: bool) -> str:
+    best, *others = answer.options
+    if answer.text is None:
+        lines = [f"The page does not seem to say (confidence {best.confidence:.0%}). Nearest:"]
+    else:
+        lines = [_headline(best)]
+    lines += _evidence(best)
+    for number, option in enumerate(others, 2):
+        lines += [f"{number}. {_headline(option)}", *_evidence(option)]
+    if unknown := answer.unknown_words:
+        more = f" and {len(unknown) - SHOWN_UNKNOWN} more" if unknown[SHOWN_UNKNOWN:] else ""
+        lines.append(f"Unknown to this model: {plain(', '.join(unknown[:SHOWN_UNKNOWN]))}{more}")
+    has_gates = show_gates and answer.attention.size
+    return "\n".join([*lines, "", *gate_table(answer)] if has_gates else lines)
+
+
+def gate_table(answer: "Answer") -> list[str]:
+    """The paper's table 2: each fact's gate in percent, hop by hop."""
+    header = "".join(f"  hop {hop + 1}" for hop in range(answer.attention.shape[1]))
+    room = max(_width() - len(header) - 2, 20)
+    lines = [f"{header}  fact"]
+    for fact, gates in zip(answer.facts, answer.attention, strict=True):
+        text = plain(fact.text)
+        text = text if len(text) <= room else text[: room - 3] + "..."
+        lines.append("".join(f"{100 * gate:7.0f}" for gate in gates) + f"  {text}")
+    return lines
+
+
+def plain(text: str) -> str:
+    return CONTROL.sub(" ", text)
+
+
+def _headline(option: "Option") -> str:
+    return f"{plain(option.text)}  (confidence {option.confidence:.0%})"
+
+
+def _evidence(option: "Option") -> list[str]:
+    text, offset, _ = option.evidence
+    marked = plain(text)
+    if option.start is not None and option.end is not None:
+        before, after = plain(text[: option.start - offset]), plain(text[option.end - offset :])
+        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        opening, closing = ("\x1b[1;4m", "\x1b[0m") if coloured else ("[", "]")
+        marked = before + opening + plain(option.text) + closing + after
+    return [f"  {line}" for line in textwrap.wrap(marked, _width() - 2, break_long_words=False)]
+
+
+def _width() -> int:
+    return max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)

@@ -1,0 +1,1 @@
+"""Cores, devices, memory pages and compiled programs."""

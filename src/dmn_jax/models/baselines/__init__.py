@@ -1,0 +1,1 @@
+"""The models that the DMN is compared with."""

@@ -1,0 +1,1 @@
+"""The Dynamic Memory Network: its input, question, memory and answer modules."""

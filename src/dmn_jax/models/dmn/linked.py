@@ -1,0 +1,94 @@
+"""An input module for stories: facts know which of their words recur, in the question or elsewhere.
+
+Only the identity of tokens is compared, so it knows nothing of any language.
+"""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from dmn_jax.config import ModelConfig
+from dmn_jax.models.dmn.input import Facts
+from dmn_jax.models.dmn.question import Question
+from dmn_jax.nn.layers import Dropout
+from dmn_prep.arrays import ABSENT
+from dmn_prep.shapes import Float, Int
+from dmn_prep.store.batches import Batch
+
+PLACES = 8  # that are told apart, counting from each end of a sentence
+
+
+class Linked(nn.Module):
+    config: ModelConfig
+
+    @nn.compact
+    def __call__(
+        self, vectors: Float[Array, "B T D"], batch: Batch, question: Question, drop: Dropout
+    ) -> Facts:
+        hidden, fact, count = self.config.hidden, batch.token_fact, batch.fact_start.shape[1]
+        width, init = vectors.shape[-1], nn.initializers.normal(1.0)
+        place = jnp.arange(fact.shape[1])[None] - gather(batch.fact_start, fact)
+        own = places(place, gather(batch.fact_length, fact))
+        vectors += own @ self.param("place", init, (2 * PLACES, width))
+        if self.config.word_match:
+            # Where the question has a word tells its role there, whatever word it is.
+            asked = places(jnp.arange(question.mask.shape[1])[None], batch.question_length[:, None])
+            same = (batch.tokens[..., None] == batch.question[:, None]) & question.mask[:, None]
+            vectors += same @ asked @ self.param("asked", init, (2 * PLACES, width))
+        tokens = nn.relu(nn.Dense(hidden, name="window")(with_neighbours(vectors, fact)))
+
+        word = jnp.where(fact == ABSENT, ABSENT, jax.vmap(first_occurrence)(batch.tokens))
+        for number in range(self.config.layers):
+            context = nn.Dense(hidden, name=f"context_{number}")(mean(tokens, fact, count))
+            told = nn.relu(tokens + gather(context, fact))
+            heard = nn.Dense(hidden, name=f"link_{number}")(mean_of_others(told, word))
+            tokens = nn.relu(told + drop(heard, along_sequence=True))
+        facts = nn.tanh(nn.Dense(hidden, name="fact")(nn.LayerNorm()(mean(tokens, fact, count))))
+        read = Facts(drop(facts, along_sequence=True), batch.fact_length > 0)
+        if not self.config.word_match:
+            return read
+        meaning = self.param("overlap", nn.initializers.normal(0.5), (2 * PLACES, hidden))
+
+        def overlap(gates: Array) -> Array:
+            """Where each fact has the words of the fact that was just read."""
+            was_read = gather(sums(gather(gates, fact), word, word.shape[1]), word)
+            return sums(own * jnp.minimum(was_read, 1)[..., None], fact, count) @ meaning
+
+        return read._replace(overlap=overlap)
+
+
+def places(place: Array, length: Array) -> Float[Array, "B N places"]:
+    """A word's distance from the start and from the end, each one-hot."""
+    distances = jnp.broadcast_arrays(place, length - 1 - place)
+    return jnp.concatenate([jax.nn.one_hot(distance, PLACES) for distance in distances], -1)
+
+
+def with_neighbours(x: Float[Array, "B T D"], fact: Int[Array, "B T"]) -> Array:
+    """Each token beside the one before and the one after, if they are in its fact."""
+    padded, facts = jnp.pad(x, ((0, 0), (1, 1), (0, 0))), jnp.pad(fact, ((0, 0), (1, 1)))
+    sides = [padded[:, s] * (facts[:, s] == fact)[..., None] for s in (slice(-2), slice(2, None))]
+    return jnp.concatenate([x, *sides], -1)
+
+
+def first_occurrence(tokens: Int[Array, " T"]) -> Int[Array, " T"]:
+    """A number below T that equal tokens share."""
+    return jnp.searchsorted(jnp.sort(tokens), tokens)
+
+
+def gather(values: Array, index: Int[Array, "B T"]) -> Array:
+    return jax.vmap(lambda rows, chosen: rows[chosen])(values, jnp.maximum(index, 0))
+
+
+def mean(x: Float[Array, "B T H"], group: Int[Array, "B T"], groups: int) -> Array:
+    return sums(x, group, groups) / jnp.maximum(sums(jnp.ones_like(x[..., :1]), group, groups), 1)
+
+
+def mean_of_others(x: Float[Array, "B T H"], group: Int[Array, "B T"]) -> Float[Array, "B T H"]:
+    total, members = (sums(y, group, x.shape[1]) for y in (x, jnp.ones_like(x[..., :1])))
+    return (gather(total, group) - x) / jnp.maximum(gather(members, group) - 1, 1)
+
+
+def sums(x: Array, group: Int[Array, "B T"], groups: int) -> Array:
+    """Padding has the group ABSENT, which a segment sum drops."""
+    return jax.vmap(lambda values, index: jax.ops.segment_sum(values, index, groups))(x, group)

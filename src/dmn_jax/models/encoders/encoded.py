@@ -1,0 +1,88 @@
+"""The input and question modules in one: a pretrained encoder reads both texts together."""
+
+import functools
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from dmn_jax.config import ModelConfig
+from dmn_jax.models.dmn.input import Facts
+from dmn_jax.models.dmn.question import Question, question_mask
+from dmn_jax.models.encoders.bert import Bert
+from dmn_jax.models.readers.question_aware import (
+    fact_features,
+    pooled_facts,
+    same_stem,
+    token_features,
+)
+from dmn_jax.nn.layers import Dropout, example_keys, zeros
+from dmn_prep.arrays import ABSENT
+from dmn_prep.shapes import Bool, Float, Int
+from dmn_prep.store.batches import Batch
+from dmn_prep.text.encoder_files import Encoder
+
+MAX_SKIP = 96
+
+
+class Encoded(nn.Module):
+    """Reads [CLS] question [SEP] facts [SEP], with the reader's token features added."""
+
+    config: ModelConfig
+    encoder: Encoder
+
+    @nn.compact
+    def __call__(self, batch: Batch, drop: Dropout) -> tuple[Question, Facts]:
+        asked, present = question_mask(batch), batch.token_fact != ABSENT
+        one, page = jnp.ones_like(batch.tokens[:, :1]), asked.shape[1] + 2
+        opening, separator = one * self.encoder.opening, one * self.encoder.separator
+        tokens = jnp.concatenate([opening, batch.question, separator, batch.tokens, separator], 1)
+        mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
+        segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
+        width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
+        # Starting at zero, they leave the pretrained encoder as it was.
+        features = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")
+        added = jnp.pad(features(self._features(batch)), ((0, 0), (page, 1), (0, 0)))
+        states = self._encode(tokens, segments, mask, added, drop)
+
+        words = states[:, 1 : page - 1]
+        mean = (words * asked[..., None]).sum(1) / jnp.maximum(batch.question_length, 1)[:, None]
+        question = Question(states[:, 0] + mean, words, asked)
+        return question, pooled_facts(states[:, page:-1], batch, drop)
+
+    @nn.nowrap
+    def _encode(
+        self,
+        tokens: Int[Array, "B N"],
+        segments: Int[Array, "B N"],
+        mask: Bool[Array, "B N"],
+        added: Float[Array, "B N D"],
+        drop: Dropout,
+    ) -> Float[Array, "B N H"]:
+        """The encoder is the dear part, so padding is moved to the end and cut off."""
+        config, training = self.config, drop.key is not None
+        room = config.shortlist(training) if config.selector else None
+        rows, place = jnp.arange(len(mask))[:, None], jnp.cumsum(mask, 1) - 1
+        packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
+        positions = place + segments * _skip(drop)
+        dtype = jnp.bfloat16 if config.bfloat16 and training else jnp.float32
+        merges = not training and len(tokens) > 1
+        bert = Bert(self.encoder, config.adapter_rank, dtype, merges, name="bert")
+        inputs = tokens[packed], segments[packed], positions[packed], mask[packed], added[packed]
+        states = bert(*inputs, drop)
+        return nn.Dense(config.hidden, name="projection")(states)[rows, place]
+
+    @nn.nowrap
+    def _features(self, batch: Batch) -> Array:
+        own = token_features(batch, same_stem(batch.token_stem, batch.question_stem))
+        fact = jnp.maximum(batch.token_fact, 0)[..., None]
+        return jnp.concatenate([own, jnp.take_along_axis(fact_features(batch), fact, 1)], -1)
+
+
+def _skip(drop: Dropout) -> Array | int:
+    """Half the training pages start late, so that positions past their length get trained too."""
+    if drop.key is None:
+        return 0
+    draw = functools.partial(jax.random.randint, shape=(1,), minval=-MAX_SKIP, maxval=MAX_SKIP)
+    return jnp.maximum(jax.vmap(draw)(example_keys(drop.key, drop.example)), 0)

@@ -1,0 +1,1 @@
+"""Building blocks that know no particular model: the recurrence, layers, gates and scores."""
