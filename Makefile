@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+JOBS ?= 2
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-all lint
 
 install: $(VENV)/installed
 
@@ -18,7 +19,10 @@ demo: install
 		|| echo "The lighthouse questions were skipped, for the reason above."
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile -m "not slow"
+
+test-all: install
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile
 
 lint: install
 	$(BIN)/ruff check

@@ -9,10 +9,12 @@ import json
 from pathlib import Path
 
 from dmn_jax import runtime
+from dmn_jax.answering.engine import Engine
 from dmn_jax.config import DeviceConfig
-from dmn_jax.runs.saved_model import Trained
-from dmn_jax.scoring.evaluation import Evaluation, encode
+from dmn_jax.runs.saved_model import SavedModel
+from dmn_jax.scoring.evaluation import Evaluation
 from dmn_jax.scoring.measures import percent
+from dmn_jax.scoring.splits import encode
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.sources.probes import mismatch
@@ -25,20 +27,21 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take one question in so many")
     args = parser.parse_args()
     runtime.start(DeviceConfig())
-    trained, corpus = Trained.load(args.checkpoint), read_corpus(args.squad_file)
+    saved, corpus = SavedModel.load(args.checkpoint), read_corpus(args.squad_file)
+    engine = Engine(saved.model, saved.vocabulary).load(saved.variables)
 
     def predictions(questions: list[Question]) -> list[dict]:
-        split = encode(trained, Corpus(corpus.pages, questions))
-        return Evaluation.of(trained, split).predictions
+        split = encode(saved, Corpus(corpus.pages, questions))
+        return Evaluation.of(engine, split, saved.calibration).predictions
 
     def abstains(lines: list[dict]) -> float:
-        return percent([line["confidence"] < trained.calibration.threshold for line in lines])
+        return percent([line["abstains"] for line in lines])
 
     tidy = corpus.questions[:: args.every]
     untidy = [dataclasses.replace(q, text=q.text.lower().replace("?", "")) for q in tidy]
     lines = predictions(untidy)
     row = {
-        "threshold": round(trained.calibration.threshold, 3),
+        "threshold": round(saved.calibration.threshold, 3),
         "questions": len(tidy),
         "tidy_exact_match": percent([line["exact_match"] for line in predictions(tidy)]),
         "untidy_exact_match": percent([line["exact_match"] for line in lines]),

@@ -21,8 +21,8 @@ import jax
 from dmn_jax import runtime
 from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import Job, parse_flags
-from dmn_jax.models.flax_model import BuiltIn
 from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.training.setting_up import build
 from dmn_jax.training.trainer import Trainer
 from dmn_prep.prepare import prepare
 from dmn_prep.store.prepared import Prepared
@@ -39,13 +39,11 @@ def main() -> None:
     runtime.start(job.devices)
     memory = [0.0]
     threading.Thread(target=watch_memory, args=[memory], daemon=True).start()
-    groups, prepared = job.groups, job.options.prepared
-    data = Prepared(prepared) if prepared else prepare(groups["data"], groups["text"])
-    config = dataclasses.replace(groups["training"], epochs=2)
+    settings, prepared = job.settings, job.options.prepared
+    data = Prepared(prepared) if prepared else prepare(settings.data, settings.text)
+    config = dataclasses.replace(settings.training, epochs=2)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(
-            BuiltIn(groups["model"], data.vocabulary), data, config, RunDirectory(folder)
-        )
+        trainer = Trainer(build(settings.model, data, None), data, config, RunDirectory(folder))
         trainer.train()
     first, second = (line["seconds"] for line in trainer.progress.history)
 

@@ -16,7 +16,7 @@ import numpy as np
 from dmn_jax import runtime
 from dmn_jax.hardware.huge_pages import restart_with_huge_pages
 from dmn_jax.job import Job, parse_flags
-from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.training.setting_up import build
 from dmn_prep.prepare import prepare
 from dmn_prep.store.batches import Batch, Shape, make_batch
 
@@ -24,10 +24,10 @@ SEEDS = 8
 
 
 def main() -> None:
-    groups = Job.read(parse_flags(sys.argv[1:])).groups
-    data = prepare(groups["data"], groups["text"])
-    model, train = BuiltIn(groups["model"], data.vocabulary, data.sizes()), data.split("train")
-    rows = np.arange(groups["training"].batch_size)
+    settings = Job.read(parse_flags(sys.argv[1:])).settings
+    data = prepare(settings.data, settings.text)
+    model, train = build(settings.model, data, None), data.split("train")
+    rows = np.arange(settings.training.batch_size)
     shape = Shape(*train.examples.size[rows].max(0).tolist())
     key = jax.random.key(0)
     batch = jax.device_put(make_batch(train.tokens, train.examples, rows, shape))
@@ -42,7 +42,7 @@ def main() -> None:
         )
         return 1e3 * float(np.median(times))
 
-    one = model.init(key, batch), batch, key
+    one = model.init(key, batch.inputs), batch, key
     stacked = jax.tree.map(lambda array: jax.numpy.stack([array] * SEEDS), one)
     row = {
         "in_turn_ms": round(SEEDS * milliseconds(gradient, *one), 1),

@@ -19,10 +19,10 @@ from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, ModelConfig, TrainConfig
 from dmn_jax.hardware.devices import batch_mesh, place
 from dmn_jax.hardware.huge_pages import restart_with_huge_pages
-from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.models.parts import Materials
 from dmn_jax.training.optimizers import make_optimizer
 from dmn_jax.training.step import STACKED_BATCHES, initial_state, make_steps
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Batch, Inputs, Targets
 from dmn_prep.text.vocabulary import WholeWords
 
 PAPER = {"input_module": "page_gru", "memory_module": "gated_gru"}
@@ -62,7 +62,8 @@ def random_batch(shape: Shape) -> Batch:
     def words(*dims: int) -> np.ndarray:
         return rng.integers(shape.vocabulary, size=(size, *dims), dtype=np.int32)
 
-    return Batch(*[np.zeros((size, 1), np.int32)] * len(Batch._fields))._replace(
+    unused = np.zeros((size, 1), np.int32)
+    inputs = Inputs(*[unused] * len(Inputs._fields))._replace(
         example=np.arange(size, dtype=np.int32),
         tokens=words(tokens),
         token_fact=each(np.arange(tokens) // shape.words),
@@ -70,8 +71,8 @@ def random_batch(shape: Shape) -> Batch:
         fact_length=each(np.full(shape.facts, shape.words)),
         question=words(shape.question),
         question_length=np.full(size, shape.question, np.int32),
-        answer=words(),
     )
+    return Batch(inputs, Targets(words(), unused, unused))
 
 
 def step_ms(shape: Shape, repeats: int) -> float:
@@ -84,12 +85,14 @@ def step_ms(shape: Shape, repeats: int) -> float:
         dropout=0,
         gate_loss=0,
     )
-    model = BuiltIn(config, WholeWords([""] * shape.vocabulary, shape.vocabulary))
+    model = config.build(Materials(WholeWords([""] * shape.vocabulary, shape.vocabulary)))
     mesh, batch = batch_mesh(jax.devices()), random_batch(shape)
     optimizer = make_optimizer(PLAIN_ADAM, steps_an_epoch=1)
     steps = make_steps(model, optimizer, mesh)
-    state = place(initial_state(model.init(jax.random.key(0), batch)["params"], optimizer), mesh)
-    batches = place(Batch(*(array[None] for array in batch)), mesh, STACKED_BATCHES)
+    state = place(
+        initial_state(model.init(jax.random.key(0), batch.inputs)["params"], optimizer), mesh
+    )
+    batches = place(jax.tree.map(lambda array: array[None], batch), mesh, STACKED_BATCHES)
     times = []
     for _ in range(repeats + 2):
         start = time.perf_counter()

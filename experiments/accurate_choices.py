@@ -9,31 +9,43 @@ import sys
 from typing import Any
 
 from dmn_jax import runtime
+from dmn_jax.answering.engine import Engine
 from dmn_jax.config import DeviceConfig
-from dmn_jax.nn.scores import Output
-from dmn_jax.runs.saved_model import Trained
-from dmn_jax.scoring.evaluation import Evaluation, own_split
-from dmn_prep.store.batches import Batch
+from dmn_jax.interface import Model, Prediction, Variables
+from dmn_jax.models.parts import Selector
+from dmn_jax.runs.saved_model import SavedModel
+from dmn_jax.scoring.evaluation import Evaluation
+from dmn_jax.scoring.splits import own_split
+from dmn_prep.store.batches import Inputs
 
 
-def with_settings(trained: Trained, **settings: Any) -> Trained:
-    config = dataclasses.replace(trained.model.config, **settings)
-    return dataclasses.replace(trained, model=dataclasses.replace(trained.model, config=config))
-
-
-def with_ranking_for_gates(trained: Trained) -> Trained:
+@dataclasses.dataclass(frozen=True, eq=False)
+class RankingForGates(Model):
     """BM25 makes the shortlist. The selector still votes."""
-    selector: Any = trained.model.selector
 
-    def apply(variables: Any, batch: Batch, key: None) -> Output:
-        return selector.apply(variables, batch, key)._replace(attention=batch.relevance[..., -1:])
+    selector: Model
 
-    model = dataclasses.replace(trained.model, selector=selector._replace(apply=apply))
-    return dataclasses.replace(trained, model=model)
+    def init(self, key: Any, inputs: Inputs) -> Variables:
+        return self.selector.init(key, inputs)
+
+    def predict(self, variables: Variables, inputs: Inputs) -> Prediction:
+        scores, _ = self.selector.predict(variables, inputs)
+        return Prediction(scores, inputs.relevance[..., -1:])
 
 
-def scores(trained: Trained) -> dict[str, float]:
-    evaluation = Evaluation.of(trained, own_split(trained, "valid"))
+def with_settings(saved: SavedModel, **settings: Any) -> SavedModel:
+    return dataclasses.replace(saved, config=saved.config.replace(**settings))
+
+
+def with_ranking_for_gates(saved: SavedModel) -> SavedModel:
+    assert saved.selector
+    selector = Selector(RankingForGates(saved.selector.model), saved.selector.variables)
+    return dataclasses.replace(saved, materials=saved.materials._replace(selector=selector))
+
+
+def scores(saved: SavedModel) -> dict[str, float]:
+    engine = Engine(saved.model, saved.vocabulary).load(saved.variables)
+    evaluation = Evaluation.of(engine, own_split(saved, "valid"), saved.calibration)
     facts = evaluation.split.examples.support[:, 0].tolist()
     pairs = zip(evaluation.guesses, facts, strict=True)
     # Only a fact that the encoder has read gets a gate.
@@ -44,7 +56,7 @@ def scores(trained: Trained) -> dict[str, float]:
 
 if __name__ == "__main__":
     runtime.start(DeviceConfig())
-    shipped = Trained.load(sys.argv[1])
+    shipped = SavedModel.load(sys.argv[1])
     wider = dataclasses.replace(shipped.text, max_facts=50, read_tokens=1024)
     choices = {
         "as shipped": shipped,
@@ -52,5 +64,5 @@ if __name__ == "__main__":
         "ranking for gates": with_ranking_for_gates(shipped),
         "gates over 50 facts": dataclasses.replace(shipped, text=wider),
     }
-    for name, trained in choices.items():
-        print(json.dumps({"choice": name, **scores(trained)}), flush=True)
+    for name, saved in choices.items():
+        print(json.dumps({"choice": name, **scores(saved)}), flush=True)

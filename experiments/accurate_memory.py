@@ -15,43 +15,51 @@ from accurate_choices import with_settings
 
 from dmn_jax import runtime
 from dmn_jax.config import DeviceConfig, TrainConfig
-from dmn_jax.interface import Variables
-from dmn_jax.models.flax_model import BuiltIn
-from dmn_jax.nn.scores import Output
+from dmn_jax.interface import Loss, Model, Needs, Prediction, Variables
 from dmn_jax.runs.directory import RunDirectory
-from dmn_jax.runs.saved_model import Trained
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_jax.training.trainer import Trainer
 from dmn_prep.config import DataConfig
 from dmn_prep.prepare import prepare
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Batch, Inputs
 
 DATA = DataConfig("squad", max_examples=10_000)
 TRAINING = TrainConfig(epochs=1, decay_epochs=1, batch_size=32, weight_decay=0.03)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class NewHead(BuiltIn):
-    input_params: Any = None
+class NewHead(Model):
+    whole: Model
+    input_params: Any
+
+    @property
+    def needs(self) -> Needs:
+        return self.whole.needs
 
     def frozen(self) -> Variables:
-        return super().frozen() | {"input_params": self.input_params}
+        return self.whole.frozen() | {"input_params": self.input_params}
 
-    def init(self, key: Any, batch: Batch) -> Variables:
-        variables = super().init(key, batch)
+    def init(self, key: Any, inputs: Inputs) -> Variables:
+        variables = self.whole.init(key, inputs)
         del variables["params"]["input"]
         return variables
 
-    def apply(self, variables: Variables, batch: Batch, key: Any) -> Output:
-        params = variables["params"] | {"input": variables["input_params"]}
-        return super().apply(variables | {"params": params}, batch, key)
+    def predict(self, variables: Variables, inputs: Inputs) -> Prediction:
+        return self.whole.predict(joined(variables), inputs)
+
+    def loss(self, variables: Variables, batch: Batch, key: Any) -> Loss:
+        return self.whole.loss(joined(variables), batch, key)
+
+
+def joined(variables: Variables) -> Variables:
+    return variables | {"params": variables["params"] | {"input": variables["input_params"]}}
 
 
 if __name__ == "__main__":
     runtime.start(DeviceConfig())
-    base, hops = Trained.load(sys.argv[1]), int(sys.argv[2])
-    head = NewHead(**vars(base.model), input_params=base.params["input"])
-    model = with_settings(dataclasses.replace(base, model=head), hops=hops, selector_vote=0).model
-    data = prepare(DATA, base.text, vocabulary=base.model.vocabulary)
+    base, hops = SavedModel.load(sys.argv[1]), int(sys.argv[2])
+    model = NewHead(with_settings(base, hops=hops, selector_vote=0).model, base.params["input"])
+    data = prepare(DATA, base.text, vocabulary=base.vocabulary)
     trainer = Trainer(model, data, TRAINING, RunDirectory(f"runs/accurate-head-{hops}"))
     trainer.train()
     print(json.dumps({"new_head_hops": hops, **trainer.progress.history[-1]}))

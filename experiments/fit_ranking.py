@@ -13,8 +13,8 @@ from dmn_prep.arrays import Examples
 from dmn_prep.config import SIGNALS, DataConfig, TextConfig
 from dmn_prep.corpus import Corpus
 from dmn_prep.downloads import data_folder
-from dmn_prep.prepare import encode_corpus
 from dmn_prep.sources.datasets import load_dataset, source_files
+from dmn_prep.store.encoding import encode_corpus
 from dmn_prep.text.pretrained import WordPieces
 
 QUESTIONS, CANDIDATES = 12_000, 60

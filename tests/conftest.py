@@ -13,10 +13,13 @@ from jaxtyping import install_import_hook
 
 # Before JAX or our packages load: shapes are checked at run time, broadcasting must be spelled
 # out, and nothing is written to the user's cache.
-install_import_hook(
-    ["dmn_jax.models", "dmn_jax.nn.layers", "dmn_jax.nn.gates", "dmn_jax.nn.scores"],
-    "beartype.beartype",
-)
+NETWORKS = Path(__file__).parents[1] / "src/dmn_jax"
+DESCRIPTIONS = {"__init__", "config", "choices", "parts", "catalogue", "plugins", "recurrence"}
+_files = [path for room in ("models", "nn") for path in (NETWORKS / room).rglob("*.py")]
+_names = [
+    p.relative_to(NETWORKS.parent).with_suffix("") for p in _files if p.stem not in DESCRIPTIONS
+]
+install_import_hook([".".join(name.parts) for name in _names], "beartype.beartype")
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 _cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
 os.environ["DMN_CACHE_DIR"] = _cache.name

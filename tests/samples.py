@@ -4,16 +4,19 @@ import dataclasses
 import json
 import random
 import string
+import types
 from collections import Counter
 
 import jax
 import numpy as np
 
+from dmn_jax.models.parts import Materials
 from dmn_jax.runs.checkpoints import Checkpoints
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
-from dmn_prep.prepare import encode_corpus
 from dmn_prep.store.batches import Shape, make_batch
+from dmn_prep.store.encoding import encode_corpus
+from dmn_prep.store.prepared import Sizes
 from dmn_prep.text.vocabulary import build_vocabulary
 from dmn_prep.text.words import words_of
 
@@ -104,7 +107,7 @@ def words_read(page, question="what", **options):
     """The facts that one question reads, each as its words."""
     question = Question(question) if isinstance(question, str) else question
     split, vocabulary = encode(Corpus([page], [question]), **options)
-    batch = batch_of(split)
+    batch = batch_of(split).inputs
     words = np.array(vocabulary.words)[batch.tokens[0]]
     return [" ".join(words[batch.token_fact[0] == n]) for n in range(batch.fact_start.shape[1])]
 
@@ -128,12 +131,28 @@ def assert_same_end(run, other, folders=("latest", "best")):
 
 def randomised(model, batch, dtype=np.float32):
     """Every parameter away from its initial value, so that no zero bias hides a mistake."""
-    variables, rng = model.init(jax.random.key(0), batch), np.random.default_rng(0)
+    variables, rng = model.init(jax.random.key(0), batch.inputs), np.random.default_rng(0)
     params = jax.tree.map(lambda p: rng.normal(0, 0.5, p.shape).astype(dtype), variables["params"])
-    return variables | {"params": params}
+    return model.frozen() | {"params": params}
+
+
+def built(config, vocabulary, sizes=()):
+    return config.build(Materials(vocabulary, Sizes(*sizes)))
+
+
+def read_by(model, variables, batch):
+    """The likeliest answers, the gates and the loss, as one flat record of host arrays."""
+
+    def read(variables, batch):
+        scores, attention = model.predict(variables, batch.inputs)
+        loss = scores.loss(batch.targets).value
+        return scores.likeliest()._asdict() | {"attention": attention, "loss": loss}
+
+    return types.SimpleNamespace(**jax.device_get(jax.jit(read)(variables, batch)))
 
 
 def examples_of(batch):
+    batch = batch.inputs
     for row, tokens in enumerate(batch.tokens):
         bounds = zip(batch.fact_start[row], batch.fact_length[row], strict=True)
         sentences = [tokens[start : start + length] for start, length in bounds if length]

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dmn_jax import InputError, Reader, ask, export, train
+from dmn_jax.answering import engine
 from samples import MATERIALS, metrics_of, town_rows, write_rows
 
 STORY = (
@@ -111,9 +112,37 @@ def test_offsets_hold_for_any_unicode(reader, text, question):
 def test_new_lengths_cause_no_compilation(reader):
     for copies in (1, 7, 300):
         reader.read((TOWN + " ") * copies).ask("what is " * (copies % 9) + "the mill")
-    compiled = reader._predict._cache_size()
+    compiled = reader.engine._alone.run._cache_size()
     reader.read("Oak. " * 5_000 + "clay " * 5_000).ask("oak")
-    assert reader._predict._cache_size() == compiled <= 2
+    assert reader.engine._alone.run._cache_size() == compiled <= 2
+
+
+@pytest.mark.parametrize("copies", [1, engine.MIN_BATCHED // 2 + 1])
+def test_many_questions_get_the_answers_that_each_would_alone(reader, copies):
+    page, long = reader.read(TOWN), "what is the mill " * 20
+    distinct = ["When was the mill built?", long, "what is the gate made of"]
+    many = page.ask_many(iter([*distinct, *distinct[::2] * copies]), top_k=2, threshold=0)
+    alone = {question: page.ask(question, top_k=2, threshold=0) for question in distinct}
+    assert [answer.question for answer in many] == [*distinct, *distinct[::2] * copies]
+    assert (many[0].text, many[-1].text, page.ask_many([])) == ("1875", "red brick", [])
+    for answer in many:
+        expected = alone[answer.question]
+        assert (answer.text, answer.facts) == (expected.text, expected.facts)
+        assert answer.confidence == pytest.approx(expected.confidence, abs=1e-4)
+
+
+def test_the_wrong_kind_of_argument_is_named(reader, tmp_path):
+    page = reader.read(TOWN)
+    for call, argument, message in [
+        (reader.read, tmp_path, r"use open\(path\)"),
+        (reader.read, TOWN.encode(), "not bytes"),
+        (page.ask, ["when", "what"], "use ask_many"),
+        (page.ask, None, "must be a string, not NoneType"),
+        (page.ask_many, "when", "for one, use ask"),
+        (page.ask_many, ["when", 7], "question 2: a question must be a string"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call(argument)
 
 
 def test_a_word_longer_than_a_fact_can_still_be_pointed_at(reader):

@@ -11,15 +11,14 @@ import reference_models
 from dmn_jax.config import ModelConfig
 from dmn_jax.job import Job, parse_flags
 from dmn_jax.models.baselines.memory_network import MARGIN, NEGATIVES, ranking_loss
-from dmn_jax.models.dmn.supervision import gate_targets
-from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.arrays import ABSENT, LOST
 from dmn_prep.prepare import prepare
 from dmn_prep.sources.formats import babi
 from dmn_prep.sources.stories import generate_stories
+from dmn_prep.store.batches import Targets
 from dmn_prep.store.prepared import Sizes
 from dmn_prep.text.vocabulary import END, WholeWords
-from samples import babi_text, batch_of, encode, examples_of, randomised
+from samples import babi_text, batch_of, built, encode, examples_of, randomised, read_by
 
 # The second paper's counts, with the data that they are for.
 TASK_1, TASK_1_10K, TASK_20 = ("1", "en"), ("1", "en-10k"), ("20", "en")
@@ -33,13 +32,13 @@ SHAPES = {TASK_1: (22, 66, 4), TASK_1_10K: (22, 68, 4), TASK_20: (42, 69, 8)}
 
 
 def settings(experiment, *flags):
-    return Job.read(parse_flags([f"--experiment={experiment}", *flags])).groups
+    return Job.read(parse_flags([f"--experiment={experiment}", *flags])).settings
 
 
 def predicted(model, batch):
     params = randomised(model, batch, np.float64)["params"]
     with jax.enable_x64(True):
-        return params, jax.device_get(jax.jit(model.predict)({"params": params}, batch))
+        return params, read_by(model, {"params": params}, batch)
 
 
 @pytest.fixture(scope="module")
@@ -52,16 +51,18 @@ def test_the_second_papers_parameter_counts(task, counts, lists):
     words, *lengths = SHAPES[task]
     vocabulary = WholeWords([""] * (words + END), words + END)
     for name, count in counts.items():
-        config = settings("babi_keras", f"--model={name}")["model"]
-        network = BuiltIn(config, vocabulary, Sizes(*lengths)).network
-        shapes = jax.eval_shape(network.init, jax.random.key(0), batch_of(lists[0]))
+        config = settings("babi_keras", f"--model={name}").model
+        network = built(config, vocabulary, Sizes(*lengths)).network
+        shapes = jax.eval_shape(
+            network.init, jax.random.key(0), batch_of(lists[0]).inputs, None, None
+        )
         assert sum(array.size for array in jax.tree.leaves(shapes)) == count
 
 
 @pytest.mark.parametrize("task", SHAPES)
 def test_the_real_tasks_have_the_shapes_that_those_counts_assume(task, data_dir):
-    groups = settings("babi_keras", f"--tasks={task[0]}", f"--babi_variant={task[1]}")
-    data = prepare(groups["data"], groups["text"], data_dir)
+    chosen = settings("babi_keras", f"--tasks={task[0]}", f"--babi_variant={task[1]}")
+    data = prepare(chosen.data, chosen.text, data_dir)
     assert (len(data.vocabulary.words) - END, *data.sizes()[:2]) == SHAPES[task]
 
 
@@ -69,9 +70,11 @@ def test_the_real_tasks_have_the_shapes_that_those_counts_assume(task, data_dir)
 def test_keras_models_follow_their_layers(kind, lists):
     split, vocabulary = lists
     sizes, batch = Sizes(tokens=15, question=6), batch_of(split, range(10), extra=3)
-    model = BuiltIn(ModelConfig(kind, hidden=4, embedding=5), vocabulary, sizes)
+    model = built(ModelConfig(kind, hidden=4, embedding=5), vocabulary, sizes)
     params, prediction = predicted(model, batch)
-    assert batch.fact_length.sum(1).min() < sizes.tokens < batch.fact_length.sum(1).max()
+    assert (
+        batch.inputs.fact_length.sum(1).min() < sizes.tokens < batch.inputs.fact_length.sum(1).max()
+    )
     for row, (sentences, question) in enumerate(examples_of(batch)):
         story = np.pad(np.concatenate(sentences) - END, (15, 0))[-15:]
         y = reference_models.keras_model(params, kind, story, np.pad(question - END, (6, 0))[-6:])
@@ -81,9 +84,9 @@ def test_keras_models_follow_their_layers(kind, lists):
 
 def test_the_original_dmn_follows_its_equations(lists):
     split, vocabulary = lists
-    config = settings("babi_dmn", "--hidden=7", "--embedding=5", "--hops=4")["model"]
+    config = settings("babi_dmn", "--hidden=7", "--embedding=5", "--hops=4").model
     batch = batch_of(split, extra=2)
-    params, prediction = predicted(BuiltIn(config, vocabulary), batch)
+    params, prediction = predicted(built(config, vocabulary), batch)
     passes = set()
     for row, (sentences, question) in enumerate(examples_of(batch)):
         ys, gates = reference_models.original_dmn(params, sentences, question, 4, steps=3)
@@ -98,23 +101,24 @@ def test_the_original_dmn_follows_its_equations(lists):
     assert len(passes) > 1
 
 
-def test_gates_are_taught_the_supporting_facts_and_then_the_end(lists):
+def test_gates_are_taught_the_supporting_facts_and_then_the_end():
     support = np.array([[2, 0, ABSENT], [1, LOST, ABSENT], [0, 1, 2], [ABSENT] * 3])
-    batch = batch_of(lists[0], range(4))._replace(support=support)
-    end, config = batch.fact_start.shape[1], settings("babi_dmn", "--hops=4")["model"]
+    end, memory = 5, settings("babi_dmn", "--hops=4").model.network.memory_module
     expected = [[2, 0, end, ABSENT], [1, LOST, end, ABSENT], [0, 1, 2, end], [ABSENT] * 4]
-    assert gate_targets(jax.tree.map(jnp.asarray, batch), config).T.tolist() == expected
+    assert (
+        memory.supervision().gate_targets(Targets(None, None, support), end).T.tolist() == expected
+    )
 
 
 def test_the_memory_network_follows_its_equations():
     split, vocabulary = encode(generate_stories(12, seed=2))
     batch = batch_of(split, extra=2)
-    params, prediction = predicted(BuiltIn(ModelConfig("memory_network"), vocabulary), batch)
+    params, prediction = predicted(built(ModelConfig("memory_network"), vocabulary), batch)
     for row, example in enumerate(examples_of(batch)):
         scores, found = reference_models.memory_network(params, *example, hops=2)
         assert prediction.attention[row].argmax(0).tolist() == found
         assert prediction.first[row, 0] == scores.argmax()
-        loss = np.logaddexp.reduce(scores / MARGIN) - scores[batch.answer[row]] / MARGIN
+        loss = np.logaddexp.reduce(scores / MARGIN) - scores[batch.targets.answer[row]] / MARGIN
         assert prediction.loss[row] == pytest.approx(loss, abs=1e-6)
 
 

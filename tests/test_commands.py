@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from dmn_jax import InputError
 from dmn_jax.config import ModelConfig
-from dmn_jax.models.flax_model import BuiltIn
+from dmn_jax.models import catalogue
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.store.prepared import Sizes
-from samples import WORDS, batch_of, encode
+from samples import WORDS, batch_of, built, encode
 
 COMMANDS = ("ask", "baseline", "evaluate", "export", "report", "serve", "sweep", "train")
 
@@ -63,7 +63,7 @@ def story():
 
 
 def choices(name):
-    return st.sampled_from(ModelConfig.__dataclass_fields__[name].metadata["choices"])
+    return st.sampled_from(list(catalogue.choices(name, [])))
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.filter_too_much])
@@ -81,15 +81,15 @@ def choices(name):
 @example(ModelConfig(hops=0, hidden=4, layers=0))
 def test_any_mix_of_modules_is_refused_or_can_be_trained(config):
     try:
-        config.check_against(WORDS)
+        config.check(WORDS)
     except InputError:
         assume(False)
     (batch, vocabulary), key = story(), jax.random.key(0)
-    model = BuiltIn(config, vocabulary, Sizes(support=1))
+    model = built(config, vocabulary, Sizes(support=1))
 
     def trace(batch):
-        variables = model.network.init(key, batch)
-        return variables, model.loss(variables, batch, key), model.predict(variables, batch)
+        variables = model.network.init(key, batch.inputs, None, None)
+        return variables, model.loss(variables, batch, key), model.predict(variables, batch.inputs)
 
     variables, loss, prediction = jax.eval_shape(trace, batch)
     assert all(array.size for array in jax.tree.leaves(variables))  # or Orbax could not save it

@@ -1,5 +1,6 @@
 """A pretrained BERT-style encoder as the input module."""
 
+import functools
 import json
 import shutil
 
@@ -11,12 +12,11 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 from dmn_jax import InputError, Reader, train
-from dmn_jax.config import ModelConfig
+from dmn_jax.interface import Prediction, WordScores
 from dmn_jax.models.encoders.bert import Bert
-from dmn_jax.models.encoders.shortlist import read_shortlist, shortlist
+from dmn_jax.models.encoders.shortlist import Shortlist
 from dmn_jax.nn.layers import Dropout
-from dmn_jax.nn.scores import Choices, Output
-from dmn_jax.runs.saved_model import Trained
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.text.encoder_files import LAYER, read_encoder
 from dmn_prep.text.pretrained import WordPieces
@@ -28,7 +28,10 @@ PAGE = [1996, 10684, 5507, 1996, 10437, 2012, 18406, 1012, 2009, 5296, 2127, 285
 # Recorded from the last hidden state of transformers 5.27.1's BertModel, by token and unit.
 RECORDED = {(0, 0): -0.03807, (4, 100): -0.09678, (7, 200): 0.02732, (-1, 383): -0.26210}
 
-compiled = jax.jit(shortlist, static_argnames=("tokens", "keep_answer"))
+
+@functools.partial(jax.jit, static_argnames="tokens")
+def shortlisted(inputs, gates, tokens, taught):
+    return Shortlist(tokens, tokens, 0.0).of(inputs, Prediction(None, gates[..., None]), taught)
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +100,10 @@ def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["exact_match"] > 90
 
     shutil.rmtree(selector)  # the run, and its export, hold their own copy
-    Trained.load(tmp_path / "run", models).export(tmp_path / "small")
+    SavedModel.load(tmp_path / "run", models).export(tmp_path / "small")
     assert str(tmp_path) not in (tmp_path / "small/run.json").read_text()
     reader = Reader.load(tmp_path / "small", models)
-    assert np.abs(reader.trained.params["input"]["bert"]["query_up"]).max() > 0.01
+    assert np.abs(reader.saved.params["input"]["bert"]["query_up"]).max() > 0.01
     answer = reader.read(town_rows(1)[0]["page"]).ask(town_rows(1)[0]["question"], threshold=0)
     assert answer.text == town_rows(1)[0]["answer"]
     assert 1 <= np.count_nonzero(answer.attention[:, -1]) < len(answer.facts)
@@ -110,8 +113,8 @@ def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
         [*flags, *tuning, "--selector=selector", "--max_steps=1", f"--pretrained_dir={models}"]
     )
     assert json.loads(capsys.readouterr().out)["exact_match"] > 90
-    tuned = Trained.load(tmp_path / "tuned", models)
-    assert tuned.selector.fingerprint() == reader.trained.selector.fingerprint()
+    tuned = SavedModel.load(tmp_path / "tuned", models)
+    assert tuned.selector.fingerprint() == reader.saved.selector.fingerprint()
 
     tiny = models / "ms-marco-MiniLM-L6-v2"
     other = shutil.copytree(models, tmp_path / "other") / tiny.name
@@ -129,13 +132,13 @@ def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
 @settings(max_examples=25)
 @given(st.data())
 def test_a_shortlist_is_the_best_facts_that_fit(town_batch, data):
-    batch, count = town_batch, town_batch.fact_length.shape[1]
+    (batch, targets), count = town_batch, town_batch.inputs.fact_length.shape[1]
     gates = np.array([data.draw(st.permutations(range(count))) for _ in batch.tokens]) / count
     tokens, keep_answer = data.draw(st.sampled_from([24, 40])), data.draw(st.booleans())
-    short = compiled(batch, gates, tokens, keep_answer)
+    short = shortlisted(batch, gates, tokens, targets if keep_answer else None)
     for row, lengths in enumerate(batch.fact_length.tolist()):
         room, expected = tokens - 3 - batch.question_length[row], []
-        first = batch.support[row].tolist() if keep_answer else []
+        first = targets.support[row].tolist() if keep_answer else []
         for fact in dict.fromkeys([*first, *np.argsort(-gates[row]).tolist()]):
             if lengths[fact] <= room:
                 room, expected = room - lengths[fact], [*expected, fact]
@@ -143,17 +146,10 @@ def test_a_shortlist_is_the_best_facts_that_fit(town_batch, data):
         assert set(short.token_fact[row].tolist()) - {-1} == set(expected)
 
 
-def test_the_selectors_vote_multiplies_the_two_probabilities(town_batch):
-    def output(probabilities):
-        rows, facts = town_batch.fact_length.shape
-        logits = jax.numpy.log(jax.numpy.array([probabilities] * rows))
-        answers = Choices(logits, jax.numpy.zeros(rows, int))
-        return Output(answers, jax.numpy.ones((rows, facts, 1)), jax.numpy.zeros(rows))
-
-    config, own = ModelConfig(selector_vote=0.5), output([0.6, 0.4])
-    for training, expected in ((False, [0.6 * 0.6, 0.4 * 0.8]), (True, [0.6, 0.4])):
-        voted = read_shortlist(lambda _: own, town_batch, output([0.36, 0.64]), config, training)
-        np.testing.assert_allclose(np.exp(voted.answers.logits[0]), expected, rtol=1e-5)
+def test_the_selectors_vote_multiplies_the_two_probabilities():
+    own, quick = (Prediction(WordScores(np.log([p]))) for p in ([0.6, 0.4], [0.36, 0.64]))
+    voted = Shortlist(32, 32, 0.5).voted(own, quick)
+    np.testing.assert_allclose(np.exp(voted.scores.logits[0]), [0.6 * 0.6, 0.4 * 0.8], rtol=1e-5)
 
 
 def test_a_selector_with_other_word_pieces_is_refused(models, pointer, tmp_path):

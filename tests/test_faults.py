@@ -5,18 +5,25 @@ import multiprocessing
 import random
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
 import types
+from pathlib import Path
 
 import filelock
 import numpy as np
 import pytest
 
 from dmn_jax import InputError, Reader, train
+from dmn_jax.answering.confidence import calibrate
+from dmn_jax.runs.calibration import Calibration
 from dmn_jax.runs.checkpoints import Checkpoints
+from dmn_jax.scoring.evaluation import guess_split
+from dmn_jax.training.trainer import Trainer
 from dmn_prep.files import making
+from dmn_prep.store.prepared import Prepared
 from samples import TINY_FLAGS, assert_same_end, metrics_of, town_rows, write_rows
 
 TINY = [*TINY_FLAGS, "--dropout=0.1", "--batch_size=16"]
@@ -101,7 +108,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(run, tmp_path, monkeypatch):
 def test_damage_to_any_file_is_named_or_harmless(trained, tmp_path):
     def load(run):
         reader = Reader.load(run)
-        return reader.trained.fingerprint(), reader.trained.calibration
+        return reader.saved.fingerprint(), reader.saved.calibration
 
     expected = load(trained)
     files = [p for p in sorted(trained.rglob("*")) if p.is_file() and "latest" not in p.parts]
@@ -142,6 +149,59 @@ def test_training_goes_on_once_a_damaged_checkpoint_is_deleted(run, folder):
     assert [json.loads((run / "result.json").read_text())["best"]["step"]] == saved_steps(
         run, "best"
     )
+
+
+@pytest.mark.parametrize("steps", [3, 14])
+def test_a_fresh_start_that_ends_no_later_saves_the_weights_it_reports(tmp_path, steps):
+    run, other = tmp_path / "run", tmp_path / "other"
+    flags = [*TINY, "--keep=last", "--epochs=2"]
+    train.main([*flags, f"--run_dir={run}"])
+    shutil.rmtree(run / "latest")
+    for folder in (run, other):
+        train.main([*flags, f"--max_steps={steps}", f"--run_dir={folder}"])
+    assert json.loads((run / "result.json").read_text())["best"]["step"] == steps
+    assert_same_end(run, other)
+
+
+@pytest.mark.parametrize("keep", ["best", "last"])
+def test_weights_in_use_always_have_their_calibration(
+    pointer, pretrained_dir, tmp_path, monkeypatch, keep
+):
+    """A finished fine-tune is extended and stopped: with its old weights, or with new ones."""
+    run, rows = tmp_path / "run", town_rows(90, seed=3)
+    flags = [f"--init_from={pointer}", f"--pretrained_dir={pretrained_dir}", f"--keep={keep}"]
+    flags += [f"--data={write_rows(tmp_path / 'train.jsonl', rows[:30])}", f"--run_dir={run}"]
+    flags += [f"--valid_data={write_rows(tmp_path / 'valid.jsonl', rows[300:])}"]
+    train.main([*flags, "--epochs=1"])
+    end_epoch = Trainer._end_epoch
+
+    def end_and_stop(trainer, epoch):
+        end_epoch(trainer, epoch)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Trainer, "_end_epoch", end_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train.main([*flags, "--epochs=9"])
+    reader = Reader.load(run, pretrained_dir)
+    probes = Prepared(reader.saved.run.read_manifest()["prepared"]).split("probes")
+    fitted = calibrate(probes, guess_split(reader.engine, probes))
+    reader.saved.export(tmp_path / "small")
+    assert fitted.threshold > 0 and not (run / "result.json").exists()
+    assert reader.saved.calibration == fitted == Calibration.read(run / "calibration.json")
+    assert Reader.load(tmp_path / "small", pretrained_dir).saved.calibration == fitted
+
+
+def test_a_run_that_lost_its_calibration_says_so_and_gets_one_again(tmp_path, capsys):
+    fixture = Path(__file__).parent / "fixtures/format1"
+    run = shutil.copytree(fixture / "run", tmp_path / "run")
+    config = json.loads((run / "result.json").read_text())["config"]
+    (run / "calibration.json").unlink()
+    before = Reader.load(run).saved.fingerprint()
+    assert "has no calibration" in capsys.readouterr().err
+    flags = [f"--{k}={v}" for k, v in (config["model"] | config["training"]).items()]
+    train.main([*flags, f"--prepared={fixture / 'prepared'}", f"--run_dir={run}"])
+    assert Reader.load(run).saved.fingerprint() == before
+    assert "has no calibration" not in capsys.readouterr().err
 
 
 def test_two_processes_cannot_write_one_run(run):

@@ -5,8 +5,8 @@ import math
 
 import pytest
 
-from dmn_jax.config import ModelConfig
 from dmn_jax.job import parse_flags
+from dmn_jax.models.dmn.config import MemoryConfig
 from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
 from dmn_prep.sources.formats import read_corpus
@@ -112,7 +112,7 @@ def test_glove_and_word2vec_files(tmp_path, header, saved):
 def test_a_flag_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "a.flags").write_bytes(SAVED[saved]("--hops=5\n# Note\n--data=données.csv\n"))
     flags = parse_flags([f"--flagfile={tmp_path / 'a.flags'}"])
-    assert (flags.read(ModelConfig).hops, flags.read(DataConfig).data) == (5, "données.csv")
+    assert (flags.read(MemoryConfig).hops, flags.read(DataConfig).data) == (5, "données.csv")
 
 
 def test_real_files_have_their_published_sizes(data_dir):

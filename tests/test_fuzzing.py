@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from dmn_prep.errors import InputError
 from dmn_prep.pages.load import page_text
-from dmn_prep.prepare import encode_corpus
 from dmn_prep.sources.formats import read_corpus
+from dmn_prep.store.encoding import encode_corpus
 from dmn_prep.text.vectors import read_vectors
 from samples import WORDS, vocabulary_of
 

@@ -1,27 +1,25 @@
-import dataclasses
-
 import jax
 import numpy as np
 import pytest
 
 import reference_models
 from dmn_jax.config import ModelConfig
-from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.arrays import Form
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.sources.stories import generate_stories
 from dmn_prep.text.pretrained import WordPieces
-from samples import batch_of, encode, examples_of, randomised, town_rows
+from samples import batch_of, built, encode, examples_of, randomised, read_by, town_rows
 
-PAPER = ModelConfig("dmn", "page_gru", "gated_gru", "softmax", 6, 3, embedding=5, gate_loss=0)
-ORIGINAL = dataclasses.replace(
-    PAPER, memory_module="weighted_gru", answer_module="gru", end_of_passes=True
+HOPS, LONGEST = 3, 5
+PAPER = ModelConfig(
+    "dmn", "page_gru", "gated_gru", "softmax", hidden=6, hops=HOPS, embedding=5, gate_loss=0
 )
-BEST = dataclasses.replace(ORIGINAL, input_module="linked", relative_time=True, recency=True)
+ORIGINAL = PAPER.replace(memory_module="weighted_gru", answer_module="gru", end_of_passes=True)
+BEST = ORIGINAL.replace(input_module="linked", relative_time=True, recency=True)
 RANKING = ModelConfig("memory_network", embedding=5)
-PLUS = dataclasses.replace(PAPER, input_module="fusion", memory_module="attention_gru")
-READER = ModelConfig(hidden=8, tuned_words=10, max_answer=5, dropout=0.0)
+PLUS = PAPER.replace(input_module="fusion", memory_module="attention_gru")
+READER = ModelConfig(hidden=8, tuned_words=10, max_answer=LONGEST, dropout=0.0)
 PUBLISHED = [(PAPER, reference_models.paper_dmn), (PLUS, reference_models.dmn_plus)]
 
 
@@ -43,21 +41,23 @@ def towns(pretrained_dir):
 @pytest.mark.parametrize(("config", "reference"), PUBLISHED)
 def test_values_and_gradients_follow_the_equations(config, reference, stories):
     split, vocabulary = stories
-    model, batch = BuiltIn(config, vocabulary), batch_of(split, extra=2)
+    model, batch = built(config, vocabulary), batch_of(split, extra=2)
     params = randomised(model, batch, np.float64)["params"]
 
     def reference_loss(params):
-        outputs = [reference(params, *example, config.hops)[0] for example in examples_of(batch)]
-        return -sum(np.log(y[answer]) for y, answer in zip(outputs, batch.answer, strict=True))
+        outputs = [reference(params, *example, HOPS)[0] for example in examples_of(batch)]
+        return -sum(
+            np.log(y[answer]) for y, answer in zip(outputs, batch.targets.answer, strict=True)
+        )
 
     with jax.enable_x64(True):
-        prediction = jax.device_get(jax.jit(model.predict)({"params": params}, batch))
+        prediction = read_by(model, {"params": params}, batch)
         objective = jax.value_and_grad(lambda p, b: model.loss({"params": p}, b, None).value.sum())
         loss, gradients = jax.device_get(jax.jit(objective)(params, batch))
 
     assert loss == pytest.approx(reference_loss(params), rel=1e-10)
     for row, example in enumerate(examples_of(batch)):
-        y, gates = reference(params, *example, config.hops)
+        y, gates = reference(params, *example, HOPS)
         np.testing.assert_allclose(prediction.probability[row], y[prediction.first[row]], 1e-9)
         np.testing.assert_allclose(prediction.attention[row, : len(example[0])].T, gates, 1e-9)
         assert not prediction.attention[row, len(example[0]) :].any()
@@ -86,11 +86,11 @@ def test_values_and_gradients_follow_the_equations(config, reference, stories):
 )
 def test_padding_and_batch_mates_change_nothing(config, stories, towns):
     split, vocabulary = towns if config is READER else stories
-    model, row = BuiltIn(config, vocabulary), int(split.examples.size[:, 0].argmin())
+    model, row = built(config, vocabulary), int(split.examples.size[:, 0].argmin())
     alone = batch_of(split, [row])
     crowded = batch_of(split, [*range(len(split)), -1, -1, row], extra=7)
-    variables, predict = randomised(model, alone), jax.jit(model.predict)
-    one, many = predict(variables, alone), predict(variables, crowded)
+    variables = randomised(model, alone)
+    one, many = (read_by(model, variables, batch) for batch in (alone, crowded))
     np.testing.assert_array_equal(one.first[0, :3], many.first[-1, :3])
     np.testing.assert_allclose(one.probability[0], many.probability[-1], atol=1e-4)
     facts = one.attention.shape[1]
@@ -99,7 +99,7 @@ def test_padding_and_batch_mates_change_nothing(config, stories, towns):
 
 def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
     split, vocabulary = towns
-    model = BuiltIn(dataclasses.replace(READER, dropout=0.2), vocabulary)
+    model = built(READER.replace(dropout=0.2), vocabulary)
     batch = batch_of(split, [0, -1])
     variables = randomised(model, batch)
 
@@ -116,14 +116,14 @@ def test_an_empty_row_has_finite_gradients_and_no_loss(towns):
 def test_spans_are_whole_words_inside_one_fact(towns, hops):
     split, vocabulary = towns
     model, batch = (
-        BuiltIn(dataclasses.replace(READER, hops=hops), vocabulary),
+        built(READER.replace(hops=hops), vocabulary),
         batch_of(split, extra=1),
     )
-    variables = model.init(jax.random.key(0), batch)
-    prediction = jax.device_get(jax.jit(model.predict)(variables, batch))
+    variables = model.init(jax.random.key(0), batch.inputs) | model.frozen()
+    prediction, batch = read_by(model, variables, batch), batch.inputs
     assert (batch.token_form == Form.CONTINUATION).any()
     for row, (first, last) in enumerate(zip(prediction.first, prediction.last, strict=True)):
         assert (batch.token_fact[row, first] == batch.token_fact[row, last]).all()
         assert (batch.token_fact[row, first] >= 0).all()
-        assert (last - first < READER.max_answer).all()
+        assert (last - first < LONGEST).all()
         assert Form.CONTINUATION not in batch.token_form[row, [*first, *last + 1]]

@@ -6,30 +6,35 @@ import dataclasses
 import functools
 import hashlib
 import http.server
+import os
 import shutil
 import subprocess
 import sys
 import tarfile
 import threading
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from dmn_jax.job import parse_flags
+import dmn_prep.prepare
+from dmn_jax import train
+from dmn_jax.job import Job, experiment_file, parse_flags
+from dmn_jax.runs.directory import RunDirectory
 from dmn_prep import downloads
-from dmn_prep.__main__ import PAPER
-from dmn_prep.config import DataConfig, TextConfig
+from dmn_prep.__main__ import PAPER, main
+from dmn_prep.config import PROBES, DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
 from dmn_prep.prepare import prepare
 from dmn_prep.sources.datasets import load_dataset, source_files
-from dmn_prep.sources.probes import PROBES, with_probes
+from dmn_prep.sources.probes import with_probes
 from dmn_prep.store.buckets import make_buckets
 from dmn_prep.store.prepared import Prepared
 from dmn_prep.text.pretrained import WordPieces
-from dmn_prep.text.vocabulary import UNKNOWN, build_vocabulary
-from samples import WORDS, town_rows, write_rows
+from dmn_prep.text.vocabulary import UNKNOWN, build_vocabulary, load_vocabulary
+from samples import TINY_FLAGS, WORDS, town_rows, write_rows
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
@@ -64,7 +69,9 @@ def test_a_download_is_verified_unpacked_and_then_left_alone(server, tmp_path):
 
 
 @pytest.mark.parametrize("escapes", [False, True])
-def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, escapes):
+def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, monkeypatch, escapes):
+    for newer in ("TarInfo.replace", "data_filter", "_NAMED_FILTERS"):  # than Python 3.11.2
+        monkeypatch.delattr(f"tarfile.{newer}", raising=False)
     served, url = server
     with tarfile.open(served / "t.tar.gz", "w:gz") as archive:
         for name in ["top/en/a.txt", "other/b.txt", "/c.txt", *["top/../d.txt"] * escapes]:
@@ -168,6 +175,68 @@ def test_the_cache_follows_content_and_options(tmp_path):
     assert isinstance(Prepared(first).split("train").tokens.token.base, np.memmap)
     (tmp_path / "page.txt").write_text("It is pine.")
     assert "answers not in their page: 1 (first ids: 1)" in Prepared(folder()).describe()
+
+
+@pytest.mark.parametrize("name", ["babi_best", "babi_keras", "ds2_pointer", "ds3", "quickstart"])
+def test_a_flag_file_prepares_what_it_trains_on(name, monkeypatch):
+    asked, flags = [], [f"--flagfile={experiment_file(name)}"]
+    monkeypatch.setattr(
+        "dmn_prep.prepare.prepare", lambda *given: asked.extend(given) or sys.exit()
+    )
+    with pytest.raises(SystemExit):
+        main(flags)
+    settings = Job.read(parse_flags(flags)).settings
+    assert asked[:2] == [settings.data, settings.text]
+
+
+def test_a_flag_file_that_takes_settings_from_elsewhere_is_refused(tmp_path):
+    (tmp_path / "mine.flags").write_text("--experiment=ds3\n--hops=2\n")
+    with pytest.raises(InputError, match="only train can follow its --experiment"):
+        main([f"--flagfile={tmp_path / 'mine.flags'}"])
+
+
+def test_any_change_to_prepared_data_is_noticed(tmp_path):
+    (tmp_path / "vectors.txt").write_text("the 1 0\noak 0 1\n")
+    text = dataclasses.replace(WORDS, vectors=str(tmp_path / "vectors.txt"))
+    whole = prepare(
+        DataConfig(data=str(write_rows(tmp_path / "t.jsonl", town_rows(5)))), text
+    ).folder
+    copy = shutil.copytree(whole, tmp_path / "copy")
+    files = sorted(copy.rglob("*.npy"))
+    assert len(files) > 40
+    for file in files:
+        content = file.read_bytes()
+        file.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+        with pytest.raises(InputError, match=rf"damaged \(in \S*{file.name}\); delete it"):
+            Prepared(copy).split("train")
+        file.write_bytes(content)
+    np.save(copy / "vectors.npy", np.zeros((5, 2), np.float16))
+    with pytest.raises(InputError, match=r"vectors\.npy: damaged"):
+        load_vocabulary(copy)  # as a run directory's is
+
+
+def test_changed_code_prepares_again_but_a_run_resumes_on_its_own_arrays(tmp_path, monkeypatch):
+    run, flags = RunDirectory(tmp_path / "run"), [*TINY_FLAGS, "--split_seed=7"]
+    train.main([*flags, "--max_steps=1", f"--run_dir={run.path}"])
+    first, settings = run.read_manifest()["prepared"], Job.read(parse_flags(flags)).settings
+    copy = shutil.copytree(Path(dmn_prep.__file__).parent, tmp_path / "dmn_prep")
+    monkeypatch.setattr(dmn_prep.prepare, "__file__", str(copy / "prepare.py"))
+    monkeypatch.setattr(
+        dmn_prep.prepare, "_code_version", dmn_prep.prepare._code_version.__wrapped__
+    )
+    assert prepare(settings.data, settings.text).folder.samefile(first)
+    (copy / "text/words.py").write_text("changed")
+    assert not prepare(settings.data, settings.text).folder.samefile(first)
+    train.main([*flags, "--max_steps=2", f"--run_dir={run.path}"])
+    assert run.read_manifest()["prepared"] == first
+
+
+def test_a_model_that_was_cached_by_its_commit_is_found_offline(command, pretrained_dir, tmp_path):
+    shutil.copytree(pretrained_dir, tmp_path / "hub/models--tiny--table/snapshots" / ("a" * 40))
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    flags = [f"--data={write_rows(tmp_path / 't.jsonl', town_rows(4))}", "--pretrained=tiny/table"]
+    folder = command("dmn_prep", *flags, env=offline).stdout.splitlines()[-1]
+    assert Prepared(folder).vocabulary.source.commit == "a" * 40
 
 
 def test_another_pretrained_table_is_refused(pretrained_dir):

@@ -1,5 +1,6 @@
 """The bundled readers, which need their frozen parts from the hub or the hub's cache."""
 
+import csv
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,14 @@ from pathlib import Path
 import pytest
 
 from dmn_jax import InputError, Reader
-from dmn_jax.runs.directory import find_run
-from dmn_jax.scoring.evaluation import Evaluation, encode
+from dmn_jax.runs.finding import find_run
+from dmn_jax.scoring.evaluation import Evaluation
+from dmn_jax.scoring.measures import percent
+from dmn_jax.scoring.splits import encode
 from dmn_prep.corpus import Corpus
 from dmn_prep.pages import load_page
 from dmn_prep.sources.formats import read_corpus
+from dmn_prep.text.answers import exact_match, f1
 
 LIGHTHOUSE = Path(__file__).parents[1] / "examples/lighthouse.md"
 ANSWERS = {
@@ -21,6 +25,8 @@ ANSWERS = {
     "where was the granite quarried": "Dunmarrow",
     "who won the world cup 2010": None,
 }
+# Exact match and F1 on the pinned questions.
+RELEASED_SCORES = {"fast": (64.67, 72.59), "accurate": (73.0, 80.55)}
 
 
 @pytest.fixture(scope="module", params=["fast", "accurate"])
@@ -65,13 +71,37 @@ def test_it_works_offline(reader, name, command):
     assert (json.loads(done.stdout)["answer"], done.stderr) == ("41 metres", "")
 
 
-def test_asking_and_evaluating_agree_on_real_questions(reader, data_dir):
+@pytest.fixture(scope="module")
+def pinned(reader, name, data_dir):
+    """300 dev questions, each with what the release answered and what is answered now."""
     dev = read_corpus(data_dir / "squad/dev-v1.1.json")
-    questions = dev.questions[::40]
-    evaluation = Evaluation.of(reader.trained, encode(reader.trained, Corpus(dev.pages, questions)))
-    assert evaluation.scores()["exact_match"] > 60
+    with (Path(__file__).parent / f"fixtures/pinned/{name}.csv").open() as file:
+        rows = {row["id"]: row for row in csv.DictReader(file)}
+    corpus = Corpus(dev.pages, [question for question in dev.questions if question.id in rows])
     pages = [reader.read(text) for text in dev.pages]
-    for question, line in zip(questions, evaluation.predictions, strict=True):
-        answer = pages[question.page].ask(question.text, threshold=0)
+    answers = [pages[q.page].ask(q.text, threshold=0) for q in corpus.questions]
+    return corpus, list(rows.values()), answers
+
+
+def test_it_gives_its_pinned_answers(pinned):
+    _, rows, answers = pinned
+    assert [(a.start, a.end) for a in answers] == [(int(r["start"]), int(r["end"])) for r in rows]
+    expected = [float(row["confidence"]) for row in rows]
+    assert [answer.confidence for answer in answers] == pytest.approx(expected, abs=1e-3)
+
+
+def test_it_has_not_lost_two_points(pinned, name):
+    corpus, _, answers = pinned
+    pairs = [(a.text, q.answers) for a, q in zip(answers, corpus.questions, strict=True)]
+    for measure, released in zip((exact_match, f1), RELEASED_SCORES[name], strict=True):
+        assert percent([measure(*pair) for pair in pairs]) > released - 1.9
+
+
+@pytest.mark.slow
+def test_asking_and_evaluating_agree_on_real_questions(reader, pinned):
+    corpus, _, answers = pinned
+    split = encode(reader.saved, corpus)
+    evaluation = Evaluation.of(reader.engine, split, reader.saved.calibration)
+    for answer, line in zip(answers, evaluation.predictions, strict=True):
         assert (answer.text, answer.start) == (line["answer"], line["start"])
         assert answer.confidence == pytest.approx(line["confidence"], abs=1e-3)

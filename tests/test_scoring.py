@@ -3,11 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from dmn_jax.answering.confidence import _fit, calibration_error
+from dmn_jax.answering.confidence import _fit
 from dmn_jax.answering.decoding import Candidate, pool
-from dmn_jax.baseline import Windows, window_accuracy
-from dmn_jax.scoring.measures import exact_match, f1, shuffled_exact_match
+from dmn_jax.scoring.measures import calibration_error, shuffled_exact_match
+from dmn_jax.scoring.windows import Windows, window_accuracy
 from dmn_prep.corpus import Corpus, Question
+from dmn_prep.text.answers import exact_match, f1
 
 
 def test_answers_are_normalised_as_squads_scorer_does():

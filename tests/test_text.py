@@ -148,7 +148,7 @@ def test_a_span_covers_the_pieces_of_the_likeliest_occurrence(pretrained_dir):
     page = "The gate is made of granite. The mill is made of Granite."
     corpus = Corpus([page], [Question("What is the mill made of?", answers=("granite",))])
     split, _ = encode(corpus, TextConfig(), WordPieces.latest("tiny", pretrained_dir))
-    first, last = batch_of(split).span[0]
+    first, last = batch_of(split).targets.span[0]
     assert last - first == len("granite") - 1
     assert page[split.tokens.start[first] : split.tokens.end[last]] == "Granite"
     assert split.examples.support.tolist() == [[1]]

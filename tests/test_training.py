@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -18,9 +17,9 @@ from tensorboardX.proto.event_pb2 import Event
 from dmn_jax import evaluate, train
 from dmn_jax.config import ModelConfig, TrainConfig
 from dmn_jax.experiment import run_experiment
-from dmn_jax.interface import Loss, Prediction
+from dmn_jax.interface import Model, Prediction, WordScores
 from dmn_jax.runs.checkpoints import Checkpoints
-from dmn_jax.runs.saved_model import Trained
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_jax.training.optimizers import make_optimizer, schedule
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
@@ -122,7 +121,7 @@ def test_trained_vectors_of_any_width_restore_and_fine_tune(tmp_path):
     for epochs in (1, 2):
         train.main([*tuning, f"--epochs={epochs}"])
     assert metrics_of(tmp_path / "tuned", "epoch") == [1, 2]
-    table = Trained.load(tmp_path / "tuned").params["embed"]["table"]
+    table = SavedModel.load(tmp_path / "tuned").params["embed"]["table"]
     np.testing.assert_allclose(table[3:], np.eye(3), atol=0.3)
     assert not np.array_equal(table[3:], np.eye(3))
 
@@ -145,29 +144,23 @@ def test_shuffling_questions_exposes_one_answer_a_page(tmp_path, capsys):
 
 
 @dataclasses.dataclass(frozen=True)
-class Prior:
+class Prior(Model):
     """A user's own model: it ignores the page and learns how common each answer is."""
 
     words: int
     poisoned_above: float = math.inf
 
-    def init(self, key, batch):
+    def init(self, key, inputs):
         return {"params": {"logits": jnp.zeros(self.words)}}
 
-    def loss(self, variables, batch, key):
+    def predict(self, variables, inputs):
         logits = variables["params"]["logits"]
-        poison = jnp.where(logits.max() > self.poisoned_above, jnp.nan, 1)
-        return Loss(
-            -jax.nn.log_softmax(logits)[batch.answer] * poison, logits.argmax() == batch.answer
-        )
+        return Prediction(WordScores(jnp.tile(logits, (len(inputs.example), 1))))
 
-    def predict(self, variables, batch):
-        p = jnp.tile(jax.nn.softmax(variables["params"]["logits"]), (len(batch.answer), 1))
-        probability, first = jax.lax.top_k(p, 1)
-        attention = jnp.zeros((*batch.fact_start.shape, 0))
-        return Prediction(
-            first, None, probability, attention, self.loss(variables, batch, None).value
-        )
+    def loss(self, variables, batch, key):
+        loss = super().loss(variables, batch, key)
+        is_poisoned = variables["params"]["logits"].max() > self.poisoned_above
+        return loss._replace(value=loss.value * jnp.where(is_poisoned, jnp.nan, 1))
 
 
 @pytest.fixture
@@ -256,7 +249,7 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
         (["--vectors=none"], "needs --tokens=words"),
         (["--tokens=words", "--vectors=glove.6B.60d"], "no such file, nor one of"),
         (["--ranking_weights=1,1,1,1,1,1,1,nan"], "needs 8 numbers"),
-        (["--selector=fast"], "needs --input_module=encoder"),
+        (["--memory_module=gru"], "choose weighted_sum, .* or give the file"),
         (["--input_module=encoder"], "needs a --selector, or --read_tokens up to 448"),
         (["--experiment=reader_accurate", "--selector=quick"], "no such run directory"),
         (["--experiment=reader_accurate", "--read_shortlist=50"], "must be from 101 to 448"),
@@ -271,8 +264,9 @@ def test_wrong_flags_are_refused_before_any_work(flags, message, tmp_path):
 
 def test_the_fast_readers_settings_are_the_defaults():
     flags = train.parse_flags(["--experiment=reader_fast"])
-    for group in (DataConfig, TextConfig, ModelConfig, TrainConfig):
+    for group in (DataConfig, TextConfig, TrainConfig):
         assert flags.read(group) == group()
+    assert train.Job.read(flags).settings.model == ModelConfig()
 
 
 def test_overfit_learns_its_25_examples(data_dir, tmp_path, capsys):

@@ -9,7 +9,7 @@ import dataclasses
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
 
-# A paper's data set means that paper's preparation, unless flags say otherwise.
+# With no flag file, a paper's data set means that paper's preparation.
 PAPER = TextConfig(
     tokens="words",
     min_count=100,
@@ -38,7 +38,8 @@ DEFAULTS = {"ds1": PAPER, "ds2": PAPER, "ds3": PAPER, "babi": STORIES}
 def main(argv: list[str]) -> None:
     flags = cli.Flags(argv, __doc__, DataConfig, TextConfig, cli.Folders, shares_flagfiles=True)
     data, folders = flags.read(DataConfig), flags.read(cli.Folders)
-    text = flags.read(TextConfig, DEFAULTS.get(data.dataset))
+    # A flag file must mean here what it means to train.
+    text = flags.read(TextConfig, None if flags.flagfile else DEFAULTS.get(data.dataset))
 
     from dmn_prep.prepare import prepare
 

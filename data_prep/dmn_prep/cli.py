@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,10 +13,12 @@ from absl import flags
 
 from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
-from dmn_prep.settings import Settings, setting
+from dmn_prep.settings import Settings, setting, settings_of
 
 S = TypeVar("S", bound=Settings)
 MAX_FLAGFILE_DEPTH = 20
+# These flags of train bring other settings with them, so passing over them would change the data.
+SOURCES_OF_SETTINGS = ("experiment", "init_from", "prepared")
 EXTRAS = {"flask": "serve", "waitress": "serve", "jinja2": "plots", "matplotlib": "plots"}
 DEFINE: dict[type, Any] = {
     bool: flags.DEFINE_bool,
@@ -50,40 +52,62 @@ class Flags:
         if {"--help", "-h"} & set(argv):
             print(_help(usage or "", groups))
             raise SystemExit(0)
-        self._argv, self._groups = argv, groups
         named = re.findall(r"--flagfile[=\0]([^\0]+)", "\0".join(argv))
         self.flagfile = named[-1] if named else ""
-        self._values = flags.FlagValues()
-        for group in groups:
-            for field in dataclasses.fields(group):
-                is_repeated = field.default == ()
-                define = flags.DEFINE_multi_string if is_repeated else DEFINE[type(field.default)]
-                define(field.name, None, "", flag_values=self._values)
-        expanded = _with_flagfiles_read(argv)
+        self._values, self._groups = _define(groups), groups
+        self.expanded = _with_flagfiles_read(argv)
         if shares_flagfiles:
-            expanded = [arg for arg in expanded if arg in argv or self._knows(arg)]
-        try:
-            self.arguments = self._values(["", *expanded])[1:]
-        except flags.Error as error:
-            raise InputError(str(error)) from None
+            self.expanded = [arg for arg in self.expanded if arg in argv or self._shares(arg)]
+        self.arguments = _parse(self._values, self.expanded)
         if self.arguments and not arguments:
             raise InputError(
                 f"unexpected argument {self.arguments[0]!r}; write --name=value, --name or --noname"
             )
 
     def followed_by(self, argv: list[str]) -> "Flags":
-        return Flags([*self._argv, *argv], None, *self._groups)
+        followed = Flags([*self.expanded, *argv], None, *self._groups)
+        followed.flagfile = self.flagfile
+        return followed
 
-    def _knows(self, argument: str) -> bool:
+    def _shares(self, argument: str) -> bool:
         name = argument.lstrip("-").partition("=")[0]
+        if name in SOURCES_OF_SETTINGS:
+            raise InputError(f"{self.flagfile}: only train can follow its --{name}")
         return name in self._values or name.removeprefix("no") in self._values
 
-    def given(self, group: type[Settings]) -> dict[str, Any]:
-        values = [(field, self._values[field.name].value) for field in dataclasses.fields(group)]
-        return {field.name: _typed(field, value) for field, value in values if value is not None}
+    def given(self, *groups: type[Settings]) -> dict[str, Any]:
+        return _given(self._values, groups)
 
     def read(self, group: type[S], base: S | None = None) -> S:
         return dataclasses.replace(base or group(), **self.given(group))
+
+
+def peek(argv: list[str], group: type[S]) -> S:
+    """One group's flags, before it is known which others there are."""
+    values = _define([group])
+    _parse(values, _with_flagfiles_read(argv), known_only=True)
+    return group(**_given(values, [group]))
+
+
+def _define(groups: Sequence[type[Settings]]) -> flags.FlagValues:
+    """Groups that have a setting of the same name share its flag."""
+    values = flags.FlagValues()
+    for name, field in {f.name: f for group in groups for f in settings_of(group)}.items():
+        define = flags.DEFINE_multi_string if field.default == () else DEFINE[type(field.default)]
+        define(name, None, "", flag_values=values)
+    return values
+
+
+def _parse(values: flags.FlagValues, argv: list[str], known_only: bool = False) -> list[str]:
+    try:
+        return values(["", *argv], known_only)[1:]
+    except flags.Error as error:
+        raise InputError(str(error)) from None
+
+
+def _given(values: flags.FlagValues, groups: Sequence[type[Settings]]) -> dict[str, Any]:
+    found = ((f, values[f.name].value) for group in groups for f in settings_of(group))
+    return {field.name: _typed(field, value) for field, value in found if value is not None}
 
 
 def _with_flagfiles_read(argv: list[str], depth: int = 0) -> list[str]:
@@ -115,10 +139,13 @@ def _typed(field: dataclasses.Field, value: Any) -> Any:
 
 
 def _help(usage: str, groups: tuple[type[Settings], ...]) -> str:
-    lines = [usage.strip()]
+    lines, listed = [usage.strip()], set()
     for group in groups:
-        lines += ["", f"{group.__doc__}:"]
-        for field in dataclasses.fields(group):
+        # An inherited setting is listed once, under the first group that has it.
+        fields = [field for field in settings_of(group) if field not in listed]
+        listed.update(fields)
+        lines += ["", f"{group.__doc__}:"] if fields else []
+        for field in fields:
             default: Any = field.default
             if isinstance(default, bool):
                 lines.append(f"  --[no]{field.name}  ({'on' if default else 'off'})")

@@ -10,6 +10,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
 
 SPLITS = ("train", "valid", "test")
+PROBES = "probes"  # a further split, made from the validation questions to calibrate on
 FILE_SETTINGS = ("data", "valid_data", "test_data")
 BABI_TASKS = 20
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
@@ -60,6 +61,12 @@ class DataConfig(Settings):
                 )
             numbers.update(range(first, last + 1))
         return sorted(numbers)
+
+    def unused(self) -> set[str]:
+        """The settings that the others leave with no effect."""
+        if self.data:
+            return {"dataset"}
+        return {"split_seed"} if self.dataset == "babi" and not self.max_examples else set()
 
     def with_absolute_paths(self) -> Self:
         """So that a run can find its files again from any working directory."""
@@ -119,6 +126,15 @@ class TextConfig(Settings):
         for name in ("train_tokens", "read_tokens"):
             if 0 < getattr(self, name) < self.max_words + self.end_token:
                 raise InputError(f"--{name} must hold a fact of --max_words={self.max_words}")
+
+    def unused(self) -> set[str]:
+        """The settings that the others leave with no effect."""
+        is_used = {
+            "pretrained": self.tokens == "pieces",
+            "trim_seed": self.selection == "random",
+            "ranking_weights": self.selection == "ranked",
+        }
+        return {name for name in is_used if not is_used[name]}
 
     def token_budget(self, training: bool) -> int:
         all_facts = self.max_facts * (self.max_words + self.end_token)

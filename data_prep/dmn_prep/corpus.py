@@ -26,6 +26,12 @@ class Question:
     evidence: tuple[tuple[int, int], ...] = ()  # the stretches that the data says bear on it
 
     @property
+    def wants_span(self) -> bool:
+        """Whether its answer should stand in the page, as a yes, a no or no answer need not."""
+        is_verdict = not self.answer_starts and {a.lower() for a in self.answers} <= {"yes", "no"}
+        return not is_verdict
+
+    @property
     def task(self) -> int | None:
         """Which of the built-in bAbI tasks it is from."""
         match = re.fullmatch(r"task(\d+)-(?:train|test)-\d+", self.id)
@@ -46,6 +52,11 @@ class Corpus:
         moved = [dataclasses.replace(q, page=numbers[other.pages[q.page]]) for q in other.questions]
         return Corpus(pages, self.questions + moved)
 
+    def page_of(self, question: Question) -> str:
+        """As much of its page as the question may see."""
+        page = self.pages[question.page]
+        return page if question.page_end is None else page[: question.page_end]
+
     def hash(self) -> str:
         """Identifies the data in a run's manifest, so what goes into it can never change."""
         return digest(self.pages, [{n: getattr(q, n) for n in HASHED} for q in self.questions])
@@ -55,6 +66,8 @@ class Corpus:
 
 
 def tidy_question(text: str, place: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{place}: a question must be a string, not {type(text).__name__}")
     text = " ".join(text.split())
     if not any(character.isalnum() for character in text):
         raise InputError(f"{place}: the question is empty")

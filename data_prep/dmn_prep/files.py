@@ -82,6 +82,11 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:20]
 
 
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def write_json(path: Path, value: Any) -> None:
     with staged(path) as draft:
         draft.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import Any, Self, TypeVar
 
 from dmn_prep.errors import InputError
@@ -17,10 +18,25 @@ def setting(
     minimum: float = 0,
     below: float = math.inf,
     free: bool = False,
+    tunable: bool = False,
 ) -> T:
-    """A dataclass field. A `free` one may differ when a run resumes."""
-    limits = {"choices": choices, "minimum": minimum, "below": below}
-    return dataclasses.field(default=default, metadata={"help": help, "free": free, **limits})
+    """A dataclass field, and a flag.
+
+    A `free` one may differ when a run resumes. No trained parameter depends on a `tunable` one, so
+    it may differ in fine-tuning.
+    """
+    rule = {"choices": choices, "minimum": minimum, "below": below}
+    rule |= {"free": free, "tunable": tunable}
+    return dataclasses.field(default=default, metadata={"help": help, **rule})
+
+
+def settings_of(group: "type[Settings] | Settings") -> list[dataclasses.Field]:
+    return [field for field in dataclasses.fields(group) if "help" in field.metadata]
+
+
+def check_known(stored: Iterable[str], known: Iterable[str]) -> None:
+    if unknown := set(stored).difference(known):
+        raise InputError(f"the stored setting {min(unknown)} is unknown; upgrade dmn-jax")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +44,7 @@ class Settings:
     """A frozen group of `setting` fields, checked as it is made."""
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
+        for field in settings_of(self):
             value, rule = getattr(self, field.name), field.metadata
             if rule["choices"] and value not in rule["choices"]:
                 raise InputError(f"--{field.name}={value}: choose {', '.join(rule['choices'])}")
@@ -40,11 +56,12 @@ class Settings:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        if unknown := values.keys() - {field.name for field in dataclasses.fields(cls)}:
-            raise InputError(f"the stored setting {min(unknown)} is unknown; upgrade dmn-jax")
+        check_known(values, (field.name for field in settings_of(cls)))
         return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in settings_of(self)}
 
     def fixed(self) -> dict[str, Any]:
         """The settings that decide the outcome: paths and stopping points are left out."""
-        fields = dataclasses.fields(self)
-        return {f.name: getattr(self, f.name) for f in fields if not f.metadata["free"]}
+        return {f.name: getattr(self, f.name) for f in settings_of(self) if not f.metadata["free"]}

@@ -16,7 +16,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dmn_jax.answering import display
-from dmn_jax.runs.directory import DEFAULT_READER, find_run
+from dmn_jax.models.plugins import PluginFlags
+from dmn_jax.runs.finding import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.corpus import tidy_question
 from dmn_prep.errors import InputError
@@ -56,12 +57,13 @@ class AskFlags(Settings):
 
 
 def main(argv: list[str]) -> None:
-    flags = cli.Flags(argv, __doc__, AskFlags, cli.Folders, arguments=True)
+    flags = cli.Flags(argv, __doc__, AskFlags, cli.Folders, PluginFlags, arguments=True)
     options = flags.read(AskFlags)
     is_typed = not (options.page or options.wikipedia or options.story)
     questions = given_questions(flags.arguments, options.questions, is_typed)
-    manifest = find_run(options.checkpoint).read_built_in()
-    options.check(bool(questions), manifest["text"]["selection"] == "latest")
+    plugins = flags.read(PluginFlags).plugin
+    model, preparation = find_run(options.checkpoint).read_model(plugins)
+    options.check(bool(questions), preparation.selection == "latest")
 
     from dmn_prep.pages import fetch_wikipedia, load_page
 
@@ -74,24 +76,27 @@ def main(argv: list[str]) -> None:
             return
 
     from dmn_jax import runtime
-    from dmn_jax.answering.reader import Reader
+    from dmn_jax.answering.reader import Answer, Reader
 
     runtime.cache_compilations()
-    reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)
+    reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir, plugins)
     read = functools.lru_cache(maxsize=1)(reader.read)
+    how = options.top_k, None if options.threshold < 0 else options.threshold
+    answers: Iterable[Answer]
     if is_typed:
-        asked = typed_stories(questions or prompted(STORY_HINT), is_prompted=not questions)
+        stories = typed_stories(questions or prompted(STORY_HINT), is_prompted=not questions)
+        answers = (read(story).ask(question, *how) for story, question in stories)
+    elif questions:
+        answers = read(text).ask_many(questions, *how)
     else:
-        read(text)  # a page with no words is refused before any prompt
-        asked = ((text, question) for question in questions or prompted_questions())
-    show_gates = flags.given(AskFlags).get("gates", not reader.trained.model.config.points)
-    threshold = None if options.threshold < 0 else options.threshold
-    for page, question in asked:
-        answer = read(page).ask(question, options.top_k, threshold)
+        page = read(text)  # one with no words is refused before any prompt
+        answers = (page.ask(question, *how) for question in prompted_questions())
+    show_gates = flags.given(AskFlags).get("gates", not model.points)
+    for answer in answers:
         if options.json:
             print(json.dumps(display.as_json(answer)), flush=True)
         elif len(questions) > 1:
-            print(f"> {display.plain(question)}\n{display.as_text(answer, show_gates)}\n")
+            print(f"> {display.plain(answer.question)}\n{display.as_text(answer, show_gates)}\n")
         else:
             print(display.as_text(answer, show_gates), flush=True)
 

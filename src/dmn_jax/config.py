@@ -1,120 +1,99 @@
 """Settings of the model and its training. The defaults are those of the `fast` reader."""
 
 import dataclasses
-import math
+from typing import TYPE_CHECKING, Any
 
+from dmn_jax.models.catalogue import ModuleFlags, choose, known_settings
+from dmn_jax.models.parts import Materials, Part
+from dmn_jax.models.plugins import Plugins, load_plugins
 from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.settings import Settings, setting
+from dmn_prep.settings import Settings, setting, settings_of
 
-MAX_ENCODER_TOKENS = 448  # of BERT's 512 positions, which the question shares
-MARKERS = 3  # [CLS] and two [SEP]
+if TYPE_CHECKING:
+    from dmn_jax.interface import Model
 
 
-@dataclasses.dataclass(frozen=True)
-class ModelConfig(Settings):
-    """Model"""
+class ModelConfig:
+    """A model as its flags describe it: which parts it has, and their settings, side by side.
 
-    model: str = setting(
-        "dmn",
-        "The DMN, the Memory Network with a ranking loss, or one of the second paper's four.",
-        choices=("dmn", "memory_network", "simple_rnn", "lstm", "gru", "keras_memnn"),
-    )
-    input_module: str = setting(
-        "question_aware",
-        "How facts are read: the fast reader's, the paper's or DMN+'s way, linked by shared words, "
-        "or by the encoder of --pretrained.",
-        choices=("question_aware", "page_gru", "fusion", "linked", "encoder"),
-    )
-    memory_module: str = setting(
-        "weighted_sum",
-        "How hops sum up the facts: the readers', the paper's, the original DMN's or DMN+'s way.",
-        choices=("weighted_sum", "gated_gru", "weighted_gru", "attention_gru"),
-    )
-    answer_module: str = setting(
-        "span",
-        "Point at a span of the page, choose from the vocabulary, or spell out a list.",
-        choices=("span", "softmax", "gru"),
-    )
-    hidden: int = setting(128, "Width of facts, question and memory.", minimum=1)
-    hops: int = setting(
-        2, "Passes over the facts; -1 is as many as the supporting facts need.", minimum=-1
-    )
-    layers: int = setting(2, "Layers of attention in question_aware, or of links in linked.")
-    word_match: bool = setting(True, "linked marks words of the question and the fact last read.")
-    adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
-    bfloat16: bool = setting(False, "Train the encoder in bfloat16: faster on some hardware.")
-    selector: str = setting(
-        "", "A reader, such as fast, whose gates shortlist the encoder's facts."
-    )
-    train_shortlist: int = setting(112, "With --selector, the encoder's tokens in training.")
-    read_shortlist: int = setting(160, "The same, for any other question.")
-    selector_vote: float = setting(0.0, "The weight of the selector's own scores in an answer.")
-    embedding: int = setting(50, "Width of word vectors when --vectors=none.", minimum=1)
-    train_vectors: bool = setting(False, "Train the word vectors that --vectors gives.")
-    tuned_words: int = setting(4000, "With frozen vectors, the first so many get a trained part.")
-    max_answer: int = setting(20, "Most tokens in a span.", minimum=1)
-    dropout: float = setting(0.2, "Share of units dropped in training.", below=1)
-    word_dropout: float = setting(0.0, "The same, for the page's word vectors.", below=1)
-    time_scale: int = setting(
-        0, "Start page_gru with units that remember for up to so many tokens, to tell the time by."
-    )
-    gate_loss: float = setting(0.5, "Weight of training the gates on --gate_targets.")
-    gate_targets: str = setting(
-        "last",
-        "Train the last hop on the answer's fact, or each hop on the next supporting fact.",
-        choices=("last", "in_order"),
-    )
-    end_of_passes: bool = setting(False, "Add a fact that ends the hops once it is chosen.")
-    relative_time: bool = setting(False, "Gates know where a fact stands against those read.")
-    recency: bool = setting(False, "Gates can prefer the latest, or earliest, fact that fits.")
-    teacher_forcing: bool = setting(False, "In training, hops read the facts they should choose.")
+    Each part is a frozen config of its own, and takes the settings that are its own. Those that
+    belong only to parts that were not chosen are dropped.
+    """
+
+    def __init__(
+        self,
+        model: str = ModuleFlags.model,
+        input_module: str = ModuleFlags.input_module,
+        memory_module: str = ModuleFlags.memory_module,
+        answer_module: str = ModuleFlags.answer_module,
+        *,
+        plugins: Plugins = (),
+        **settings: Any,
+    ) -> None:
+        self.plugins = load_plugins(plugins)
+        if unknown := settings.keys() - known_settings(self.plugins):
+            raise InputError(f"--{min(unknown)}: no model or module has this setting")
+        flags = ModuleFlags(model, input_module, memory_module, answer_module)
+        kinds = choose(flags, self.plugins)
+        self.names = {slot: getattr(flags, slot) for slot in kinds}
+
+        def make(kind: type[Part], **modules: Part) -> Any:
+            own = {field.name for field in settings_of(kind)} & settings.keys()
+            return kind(**{name: _frozen(settings[name]) for name in own}, **modules)
+
+        modules = {slot: make(kind) for slot, kind in kinds.items() if slot != "model"}
+        self.network = make(kinds["model"], **modules)
+        self.parts: list[Part] = [self.network, *modules.values()]
 
     @property
     def points(self) -> bool:
         """Whether its answers are spans of the page."""
-        return self.model == "dmn" and self.answer_module == "span"
+        return self.network.points
 
-    def shortlist(self, training: bool) -> int:
-        """How many tokens the encoder reads after a selector, the question's included."""
-        return self.train_shortlist if training else self.read_shortlist
+    @property
+    def selector(self) -> str:
+        """The trained model, if any, that it needs among its materials."""
+        return self.to_json().get("selector", "")
 
-    def check_against(self, text: TextConfig) -> None:
-        for name in ("selector", "bfloat16"):
-            if getattr(self, name) and (self.model, self.input_module) != ("dmn", "encoder"):
-                raise InputError(f"--{name} needs --input_module=encoder")
-        if self.model != "dmn":
-            if (text.tokens, text.vectors) != ("words", "none"):
-                raise InputError(f"--model={self.model} needs --tokens=words and --vectors=none")
-            return
-        for name in ("end_of_passes", "teacher_forcing"):
-            if getattr(self, name) and not (self.gate_loss and self.gate_targets == "in_order"):
-                raise InputError(f"--{name} needs --gate_targets=in_order and a --gate_loss")
-        for name in ("end_of_passes", "teacher_forcing", "relative_time", "recency"):
-            if getattr(self, name) and self.memory_module == "gated_gru":
-                raise InputError(f"--{name} needs softmax gates, not --memory_module=gated_gru")
-        if not self.points and text.tokens != "words":
-            raise InputError(f"--answer_module={self.answer_module} needs --tokens=words")
-        keeps_tokens = self.input_module in ("question_aware", "encoder")
-        if self.points and not keeps_tokens:
-            raise InputError("--answer_module=span needs --input_module=question_aware or encoder")
-        if keeps_tokens and self.hidden % 2:
-            raise InputError(f"--input_module={self.input_module} needs an even --hidden")
-        if self.input_module == "encoder":
-            self._check_encoder(text)
-        if self.train_vectors and text.tokens != "words":
-            raise InputError("--train_vectors needs --tokens=words")
+    def build(self, materials: Materials) -> "Model":
+        return self.network.build(materials)
 
-    def _check_encoder(self, text: TextConfig) -> None:
-        if text.tokens != "pieces":
-            raise InputError("--input_module=encoder needs --tokens=pieces")
-        least = math.ceil(1.5 * (text.max_words + MARKERS))  # the question may take a third
-        most = MAX_ENCODER_TOKENS
-        for training, name in ((True, "train"), (False, "read")):
-            if self.selector and not least <= self.shortlist(training) <= most:
-                raise InputError(f"--{name}_shortlist must be from {least} to {most}")
-            if not self.selector and text.token_budget(training) > most:
-                raise InputError(f"the encoder needs a --selector, or --{name}_tokens up to {most}")
+    def check(self, text: TextConfig) -> None:
+        for part in self.parts:
+            part.check(text)
+
+    def used(self, text: TextConfig) -> set[str]:
+        """The flags that have an effect on it."""
+        return self.to_json().keys() - {name for part in self.parts for name in part.unused(text)}
+
+    def replace(self, **changes: Any) -> "ModelConfig":
+        return ModelConfig(plugins=self.plugins, **self.to_json() | changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.names | {k: v for part in self.parts for k, v in part.to_json().items()}
+
+    def fixed(self) -> dict[str, Any]:
+        return self.names | {k: v for part in self.parts for k, v in part.fixed().items()}
+
+    def structure(self) -> dict[str, Any]:
+        """The settings that trained parameters depend on."""
+        fields = (field for part in self.parts for field in settings_of(part))
+        tunable = {field.name for field in fields if field.metadata["tunable"]}
+        return {name: value for name, value in self.to_json().items() if name not in tunable}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModelConfig) and self.network == other.network
+
+    def __hash__(self) -> int:
+        return hash(self.network)
+
+    def __repr__(self) -> str:
+        return f"ModelConfig({', '.join(f'{k}={v!r}' for k, v in self.to_json().items())})"
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value  # as JSON stored it
 
 
 @dataclasses.dataclass(frozen=True)

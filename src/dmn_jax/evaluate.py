@@ -9,11 +9,13 @@ import json
 from pathlib import Path
 
 from dmn_jax.config import DeviceConfig
-from dmn_jax.runs.directory import DEFAULT_READER, find_run
+from dmn_jax.models.plugins import PluginFlags
+from dmn_jax.runs.finding import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.config import SPLITS
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
+from dmn_prep.store.overlap import describe_overlap
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,33 +31,39 @@ class EvaluateFlags(Settings):
 
 
 def main(argv: list[str]) -> None:
-    flags = cli.Flags(argv, __doc__, EvaluateFlags, cli.Folders)
+    flags = cli.Flags(argv, __doc__, EvaluateFlags, cli.Folders, PluginFlags)
     options, folders = flags.read(EvaluateFlags), flags.read(cli.Folders)
     if options.split not in ("", *SPLITS):
         raise InputError(f"--split={options.split}: choose {', '.join(SPLITS)}")
     if options.data and Path(options.data).resolve() == Path(options.predictions).resolve():
         raise InputError(f"{options.data}: --predictions would overwrite --data")
-    find_run(options.checkpoint).read_built_in()
+    plugins = flags.read(PluginFlags).plugin
+    find_run(options.checkpoint).read_model(plugins)
 
     from dmn_jax import runtime
 
     runtime.start(DeviceConfig())
 
-    from dmn_jax.runs.saved_model import Trained
-    from dmn_jax.scoring.evaluation import Evaluation, file_split, own_split
+    from dmn_jax.answering.engine import Engine
+    from dmn_jax.runs.saved_model import SavedModel
+    from dmn_jax.scoring.evaluation import Evaluation
+    from dmn_jax.scoring.splits import file_split, own_split
 
-    trained = Trained.load(options.checkpoint, folders.pretrained_dir)
+    saved = SavedModel.load(options.checkpoint, folders.pretrained_dir, plugins)
     if options.data:
-        split = file_split(trained, Path(options.data), options.split)
+        split = file_split(saved, Path(options.data), options.split)
     else:
-        split = own_split(trained, options.split or "test", folders.data_dir, options.prepared)
+        split = own_split(saved, options.split or "test", folders.data_dir, options.prepared)
     if missing := split.answers_not_in_page():
         cli.note(
             f"Answers not in their page: {len(missing):,} (first ids: {', '.join(missing[:5])})"
         )
-    evaluation = Evaluation.of(trained, split)
+    if shared := describe_overlap(split.corpus(), saved.run.read_trained_on()):
+        cli.note(f"This model, or one that it builds on, was trained on {shared}.")
+    engine = Engine(saved.model, saved.vocabulary).load(saved.variables)
+    evaluation = Evaluation.of(engine, split, saved.calibration)
     scores = evaluation.scores()
-    lines = (f"{name:22}{'n/a' if value is None else value}" for name, value in scores.items())
+    lines = (f"{name:23}{'n/a' if value is None else value}" for name, value in scores.items())
     print(json.dumps(scores) if options.json else "\n".join(lines))
     if options.predictions:
         with Path(options.predictions).open("w", encoding="utf-8") as file:

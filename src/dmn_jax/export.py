@@ -6,6 +6,7 @@ python -m dmn_jax.export --checkpoint=runs/reader_fast --output=my-reader
 import dataclasses
 from pathlib import Path
 
+from dmn_jax.models.plugins import PluginFlags
 from dmn_prep import cli
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
@@ -20,15 +21,15 @@ class ExportFlags(Settings):
 
 
 def main(argv: list[str]) -> None:
-    flags = cli.Flags(argv, __doc__, ExportFlags, cli.Folders)
+    flags = cli.Flags(argv, __doc__, ExportFlags, cli.Folders, PluginFlags)
     options = flags.read(ExportFlags)
     if not options.checkpoint or not options.output:
         raise InputError("give --checkpoint and --output")
 
-    from dmn_jax.runs.saved_model import Trained
+    from dmn_jax.runs.saved_model import SavedModel
 
-    trained = Trained.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir)
-    trained.export(Path(options.output))
+    folder, plugins = flags.read(cli.Folders).pretrained_dir, flags.read(PluginFlags).plugin
+    SavedModel.load(options.checkpoint, folder, plugins).export(Path(options.output))
     print(options.output)
 
 

@@ -1,33 +1,54 @@
-"""What the trainer asks of a model. `model.BuiltIn` is one; a user's own may be another."""
+"""What training and answering ask of a model: the package's own, or a user's."""
 
-from typing import Any, NamedTuple, Protocol
+import abc
+from typing import Any, NamedTuple
 
-from dmn_prep.shapes import Bool, Float, Int
-from dmn_prep.store.batches import Array, Batch
+from dmn_jax.nn.scores import ListScores, Loss, Scores, SpanScores, WordScores
+from dmn_prep.shapes import Float
+from dmn_prep.store.batches import Array, Batch, Inputs
 
-# Flax collections: "params" is trained and saved; any other is passed along as it is.
+__all__ = ["ListScores", "Loss", "Model", "Needs", "Prediction", "SpanScores", "WordScores"]
+
+# Flax collections. "params" is trained and saved; the others are the model's `frozen` ones.
 Variables = dict[str, Any]
 
 
-class Loss(NamedTuple):
-    value: Float[Array, " B"]
-    correct: Bool[Array, " B"]
-
-
 class Prediction(NamedTuple):
-    """The likeliest answers, best first: entries of the vocabulary, or spans of the tokens."""
-
-    first: Int[Array, "B N"]  # an entry, or a span's first token
-    last: Int[Array, "B N"] | None  # a span's last token
-    probability: Float[Array, "B N"]
-    attention: Float[Array, "B F P"]
-    loss: Float[Array, " B"]  # 0 where the batch has no target
-    rest: Int[Array, "B L"] | None = None  # for a list answer, the items that follow `first`
+    scores: Scores
+    attention: Float[Array, "B F P"] | None = None  # the gate on each fact, hop by hop
 
 
-class Model(Protocol):
-    def init(self, key: Array, batch: Batch) -> Variables: ...
+class Needs(NamedTuple):
+    """What the code around a model has to know about it."""
 
-    def loss(self, variables: Variables, batch: Batch, key: Array) -> Loss: ...
+    bfloat16: bool = False  # its training step multiplies in bfloat16
+    word_vectors: bool = True  # the vocabulary's vectors must be kept with the run
+    checksum: str | None = None  # of pretrained weights that are not kept with the run
+    stacked: tuple[str, ...] = ()  # paths, like "a/b", whose parameters have a first axis of layers
 
-    def predict(self, variables: Variables, batch: Batch) -> Prediction: ...
+
+class Model(abc.ABC):
+    """Only `init` and `predict` have to be written. All that is given arrays runs under `jit`."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @abc.abstractmethod
+    def init(self, key: Array, inputs: Inputs) -> Variables:
+        """Returns {"params": ...}. It is called once, outside `jit`."""
+
+    @abc.abstractmethod
+    def predict(self, variables: Variables, inputs: Inputs) -> Prediction: ...
+
+    def loss(self, variables: Variables, batch: Batch, key: Array) -> Loss:
+        """What training minimises. `key` is for dropout."""
+        return self.predict(variables, batch.inputs).scores.loss(batch.targets)
+
+    def frozen(self) -> Variables:
+        """Collections that join "params" in every call, and are neither trained nor saved."""
+        return {}
+
+    def for_answering(self, variables: Variables) -> Variables:
+        """The same variables in whatever form `predict` is quickest with. Called once, on load."""
+        return variables

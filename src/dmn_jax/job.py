@@ -5,8 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from dmn_jax.config import FINE_TUNING, DeviceConfig, ModelConfig, TrainConfig
-from dmn_jax.runs.compatibility import check_base, check_selector, check_validation, stored_settings
-from dmn_jax.runs.directory import RunDirectory, find_run
+from dmn_jax.models.catalogue import check_names, flag_groups
+from dmn_jax.models.parts import Part
+from dmn_jax.models.plugins import PluginFlags, load_plugins
+from dmn_jax.runs.compatibility import check_base, check_selector, check_validation
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.finding import find_run
+from dmn_jax.runs.settings import RunSettings
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.errors import InputError
@@ -26,65 +31,87 @@ class RunFlags(Settings):
     init_from: str = setting("", "Fine-tune this run directory or bundled reader.")
 
 
-SETTINGS = (DataConfig, TextConfig, ModelConfig, TrainConfig)
-GROUPS = (RunFlags, *SETTINGS, DeviceConfig, cli.Folders)
-
-
 @dataclasses.dataclass(frozen=True)
 class Job:
-    groups: dict[str, Any]  # the SETTINGS, under the names that run.json gives them
+    settings: RunSettings
     options: RunFlags
     devices: DeviceConfig
     folders: cli.Folders
+    ignored: set[str]  # flags that were given, and have no effect on this run
 
     @classmethod
     def read(cls, flags: cli.Flags) -> "Job":
         """The settings are the flags, over those of the prepared data or the model to fine-tune."""
-        options = flags.read(RunFlags)
+        options, plugins = flags.read(RunFlags), load_plugins(flags.read(PluginFlags).plugin)
         data = Prepared(options.prepared) if options.prepared else None
-        text, model, training = TextConfig(), ModelConfig(), TrainConfig()
-        if options.init_from:
-            (model, text), training = stored_settings(_base(options)), FINE_TUNING
+        base = find_run(options.init_from) if options.init_from else None
+        model, text = (
+            base.read_model(plugins) if base else (ModelConfig(plugins=plugins), TextConfig())
+        )
         source, text = (data.data_config, data.text_config) if data else (DataConfig(), text)
-        groups: dict[str, Any] = {
-            "data": flags.read(DataConfig, source).with_absolute_paths(),
-            "text": flags.read(TextConfig, text),
-            "model": flags.read(ModelConfig, model),
-            "training": flags.read(TrainConfig, training),
-        }
+        model, text = (
+            model.replace(**flags.given(*flag_groups(plugins))),
+            flags.read(TextConfig, text),
+        )
+        source = flags.read(DataConfig, source).with_absolute_paths()
+        training = flags.read(TrainConfig, FINE_TUNING if base else None)
         if data:
-            _check_prepared(data, groups["data"].fixed() | groups["text"].fixed())
-        _check(groups, options)
-        return cls(groups, options, flags.read(DeviceConfig), flags.read(cli.Folders))
+            _check_prepared(data, source.fixed() | text.fixed())
+        model.check(text)
+        check_validation(training, source.valid_share > 0)
+        if base:
+            check_base(base, model, text)
+        elif model.selector:
+            check_selector(model, text)
+        settings = RunSettings(source, text, model, training)
+        ignored = flags.given(*setting_groups(plugins)).keys() - settings.used()
+        return cls(settings, options, flags.read(DeviceConfig), flags.read(cli.Folders), ignored)
 
     def run(self, directory: RunDirectory) -> dict[str, Any]:
-        directory.check_resumable(self.groups, {})
+        directory.check_resumable(self.settings, {})
+        note_ignored(self.ignored)
 
         from dmn_jax import runtime
         from dmn_jax.experiment import run_experiment
-        from dmn_jax.runs.saved_model import Trained
+        from dmn_jax.runs.saved_model import SavedModel
 
         runtime.start(self.devices)
-        groups, options, pretrained_dir = self.groups, self.options, self.folders.pretrained_dir
-        base = Trained.load(options.init_from, pretrained_dir) if options.init_from else None
+        settings, options, folders = self.settings, self.options, self.folders
+        assert settings.model
+        base = None
+        if options.init_from:
+            base = SavedModel.load(
+                options.init_from, folders.pretrained_dir, settings.model.plugins
+            )
         if options.prepared:
-            data = Prepared(options.prepared, pretrained_dir)
+            data = Prepared(options.prepared, folders.pretrained_dir)
         else:
             from dmn_prep.prepare import prepare
 
-            vocabulary = base.model.vocabulary if base else None
-            data_dir = self.folders.data_dir
-            data = prepare(groups["data"], groups["text"], data_dir, pretrained_dir, vocabulary)
+            places = folders.data_dir, folders.pretrained_dir
+            data = prepare(settings.data, settings.text, *places, base.vocabulary if base else None)
         cli.note(data.describe())
-        return run_experiment(groups["model"], data, groups["training"], directory.path, base)
+        return run_experiment(settings.model, data, settings.training, directory.path, base)
+
+
+def note_ignored(names: set[str]) -> None:
+    if listed := ", ".join(f"--{name}" for name in sorted(names)):
+        cli.note(f"note: with these modules and this data, {listed} will have no effect")
+
+
+def setting_groups(plugins: list[type[Part]]) -> list[type[Settings]]:
+    """The flags that a run records."""
+    return [DataConfig, TextConfig, *flag_groups(plugins), TrainConfig]
 
 
 def parse_flags(argv: list[str], usage: str | None = None, *own: type[Settings]) -> cli.Flags:
-    """A job's flags, and the command's `own`."""
-    flags = cli.Flags(argv, usage, *own, *GROUPS)
-    if name := flags.read(RunFlags).experiment:
-        return cli.Flags([f"--flagfile={experiment_file(name)}", *argv], usage, *own, *GROUPS)
-    return flags
+    """A job's flags, its plug-ins' included, and the command's `own`."""
+    if name := cli.peek(argv, RunFlags).experiment:
+        argv = [f"--flagfile={experiment_file(name)}", *argv]
+    plugins = load_plugins(cli.peek(argv, PluginFlags).plugin)
+    groups = [*own, RunFlags, *setting_groups(plugins), DeviceConfig, cli.Folders, PluginFlags]
+    check_names(groups)
+    return cli.Flags(argv, usage, *groups)
 
 
 def experiment_file(name: str) -> Path:
@@ -97,23 +124,9 @@ def experiment_file(name: str) -> Path:
 def run_path(flags: cli.Flags, *suffixes: str) -> Path:
     if given := flags.read(RunFlags).run_dir:
         return Path(given).expanduser()
-    data = Job.read(flags).groups["data"]
+    data = Job.read(flags).settings.data
     stem = Path(flags.flagfile or data.data or data.dataset).stem
     return Path("runs") / "-".join([stem, *suffixes])
-
-
-def _base(options: RunFlags) -> dict[str, Any]:
-    return find_run(options.init_from).read_built_in()
-
-
-def _check(groups: dict[str, Any], options: RunFlags) -> None:
-    model, text = groups["model"], groups["text"]
-    model.check_against(text)
-    check_validation(groups["training"], groups["data"].valid_share > 0)
-    if options.init_from:
-        check_base(_base(options), model, text)
-    elif model.selector:
-        check_selector(model, text)
 
 
 def _check_prepared(data: Prepared, asked: dict[str, Any]) -> None:

@@ -1,12 +1,15 @@
 """Sets JAX up: devices, hosts and the compiler. Nothing here changes the mathematics."""
 
+import ipaddress
 import os
-from contextlib import suppress
+import socket
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 
 import jax
 
 from dmn_jax.config import DeviceConfig
+from dmn_jax.hardware.compile_cache import drop_damaged_entries
 from dmn_jax.hardware.cores import usable_cores
 from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir
@@ -26,6 +29,10 @@ _CPU_OPTIONS: dict[str, str | int] = {
 _ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}
 # On one thread YNNPACK holds hundreds of MB more than Eigen, and is faster only in bfloat16.
 _EIGEN = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# In JAX 0.10.2 YNNPACK gives wrong values for some products that it fuses with a sum, and in 0.11
+# it can crash on them. Products on their own are sound, and keep its speed.
+_UNFUSED = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+_FUSES_SOUNDLY = (0, 12)
 
 
 def start(config: DeviceConfig) -> None:
@@ -35,6 +42,7 @@ def start(config: DeviceConfig) -> None:
         jax.config.update("jax_num_cpu_devices", config.cpu_devices)
     use_a_device_per_core()
     if config.coordinator:
+        _check_reachable(config.coordinator)
         # By default JAX would listen on every interface, and probe for a cloud's cluster.
         jax.distributed.initialize(
             config.coordinator,
@@ -50,12 +58,47 @@ def start(config: DeviceConfig) -> None:
             raise InputError("--distributed found no cluster; give --coordinator") from None
 
 
+def _check_reachable(coordinator: str) -> None:
+    """Debian gives a host's own name a loopback address, at which the others would wait in vain."""
+    host = coordinator.rpartition(":")[0].strip("[]")
+    try:
+        addresses = {str(found[4][0]) for found in socket.getaddrinfo(host, None)}
+    except (OSError, UnicodeError):
+        raise InputError(f"--coordinator={coordinator}: give a known HOST:PORT") from None
+    is_local = all(ipaddress.ip_address(address).is_loopback for address in addresses)
+    if is_local and host not in {"localhost", *addresses}:
+        raise InputError(
+            f"--coordinator={coordinator}: here {host} is {min(addresses)}, which no other host "
+            "can reach; give its network address, or localhost if all processes are here"
+        )
+
+
+def single_precision() -> AbstractContextManager[object]:
+    """The models are float32, whatever JAX_ENABLE_X64 asks for the rest of a program."""
+    return jax.enable_x64(False)
+
+
+def check_not_forked() -> None:
+    """A fork copies none of JAX's threads, so the child would wait for them for ever."""
+    if _first_process() != os.getpid():
+        raise RuntimeError(
+            "a model cannot be used in a fork of a process that has loaded one; use threads, or "
+            'multiprocessing.get_context("spawn") and load it in each worker'
+        )
+
+
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
 def cache_compilations() -> None:
     if jax.config.values["jax_compilation_cache_dir"]:
         return
     with suppress(ImportError):  # a bare machine has no library to find the user's cache with
-        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
+        jax.config.update("jax_compilation_cache_dir", str(folder := cache_dir() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+        drop_damaged_entries(folder)
 
 
 @cache
@@ -64,6 +107,8 @@ def compiler_options(one_example: bool = False, bfloat16: bool = False) -> dict[
     if jax.default_backend() != "cpu":
         return {}
     options, cores = dict(_CPU_OPTIONS), len(usable_cores())
+    if jax.__version_info__ < _FUSES_SOUNDLY:
+        options |= _UNFUSED
     if one_example or jax.local_device_count() >= cores:
         options |= _ONE_THREAD if bfloat16 else _ONE_THREAD | _EIGEN
     if cores == 1:  # dividing a program to compile it in parallel would only add work

@@ -5,7 +5,8 @@ python -m dmn_jax.serve [--checkpoint=runs/babi_dmn] [--port=8000]
 
 import dataclasses
 
-from dmn_jax.runs.directory import DEFAULT_READER, find_run
+from dmn_jax.models.plugins import PluginFlags
+from dmn_jax.runs.finding import DEFAULT_READER, find_run
 from dmn_prep import cli
 from dmn_prep.settings import Settings, setting
 
@@ -22,10 +23,10 @@ class ServeFlags(Settings):
 
 
 def main(argv: list[str]) -> None:
-    flags = cli.Flags(argv, __doc__, ServeFlags, cli.Folders)
+    flags = cli.Flags(argv, __doc__, ServeFlags, cli.Folders, PluginFlags)
     options = flags.read(ServeFlags)
-    run = find_run(options.checkpoint)
-    run.read_built_in()
+    run, plugins = find_run(options.checkpoint), flags.read(PluginFlags).plugin
+    run.read_model(plugins)
 
     from dmn_jax import runtime
     from dmn_jax.answering.reader import Reader
@@ -34,10 +35,10 @@ def main(argv: list[str]) -> None:
 
     runtime.cache_compilations()
     with listen(options.host, options.port) as listener:
-        reader = Reader.load(run.path, flags.read(cli.Folders).pretrained_dir)
+        reader = Reader.load(run.path, flags.read(cli.Folders).pretrained_dir, plugins)
         reader.read("Ready.").ask("ready")  # compiles the model, so that no visitor waits for it
         hosts = [options.host, *options.trusted_hosts.replace(",", " ").split()]
-        serve(make_app(reader, run, hosts, options.wikipedia_api or None), listener)
+        serve(make_app(reader, hosts, options.wikipedia_api or None), listener)
 
 
 if __name__ == "__main__":

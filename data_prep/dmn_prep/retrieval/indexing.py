@@ -12,20 +12,21 @@ from dmn_prep.errors import InputError
 from dmn_prep.retrieval.ranking import Ranker, stems_of
 from dmn_prep.shapes import Float, Int
 from dmn_prep.text.vocabulary import END, Vocabulary
-from dmn_prep.text.words import Words
+from dmn_prep.text.words import Words, split_words
 
 CLAUSE_MARKS = (",", ";", ":", "—")
 
 
 @dataclasses.dataclass(frozen=True)
-class Facts:
+class IndexedPage:
     text: str
     tokens: Tokens
     ranker: Ranker
     stem_rarity: Float[np.ndarray, " stems"]
 
 
-def make_facts(text: str, words: Words, vocabulary: Vocabulary, config: TextConfig) -> Facts:
+def index_page(text: str, vocabulary: Vocabulary, config: TextConfig) -> IndexedPage:
+    words = split_words(text, config.punctuation)
     token, word = _encode(words, vocabulary)
     if not len(token) or not any(form[0].isalnum() for form in words.forms):
         raise InputError("the page holds no words")
@@ -57,7 +58,9 @@ def make_facts(text: str, words: Words, vocabulary: Vocabulary, config: TextConf
         fact_start=np.cumsum(lengths) - lengths,
         fact_length=lengths,
     )
-    return Facts(text, _end_facts(tokens) if config.end_token else tokens, ranker, stem_rarity)
+    return IndexedPage(
+        text, _end_facts(tokens) if config.end_token else tokens, ranker, stem_rarity
+    )
 
 
 def form_of(word: str) -> Form:

@@ -7,21 +7,20 @@ import numpy as np
 from dmn_prep.arrays import ABSENT, LOST, Examples, Tokens, ranges
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Question, answer_class, find_answer
-from dmn_prep.retrieval.indexing import Facts
+from dmn_prep.retrieval.indexing import IndexedPage
 from dmn_prep.retrieval.ranking import is_content, stems_of
 from dmn_prep.shapes import Float, Int
 from dmn_prep.text.vocabulary import UNKNOWN, Vocabulary, WholeWords
-from dmn_prep.text.words import question_words
+from dmn_prep.text.words import question_words, words_of
 
 
 def make_example(
-    page: Facts, question: Question, vocabulary: Vocabulary, config: TextConfig
+    page: IndexedPage, question: Question, vocabulary: Vocabulary, config: TextConfig
 ) -> Examples:
+    """`page` must be only as much of the page as the question may see."""
     tokens, training = page.tokens, question.split == "train"
     words = question_words(question.text, config.punctuation, config.verbatim)
     priority, relevance = _prioritise(page, words, config)
-    if question.page_end is not None:
-        priority = priority[: _fact_at(tokens, question.page_end - 1) + 1]
 
     support = [_fact_at(tokens, position) for position in question.support]
     places = _answer_places(page, question, priority, support)
@@ -31,7 +30,7 @@ def make_example(
     facts = _trim(priority, tokens.fact_length, config.max_facts, config.token_budget(training))
 
     chosen = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
-    spans = [_span(tokens, chosen, place) for place in places]
+    spans = [_span(page, chosen, place) for place in places]
     slots = {fact: slot for slot, fact in enumerate(facts.tolist())}
     kept = slots.keys() >= set(support) if support else any(s[0] != ABSENT for s in spans)
     number, stem, rarity = _encode_question(page, words, vocabulary)
@@ -52,7 +51,7 @@ def make_example(
 
 
 def _prioritise(
-    page: Facts, words: list[str], config: TextConfig
+    page: IndexedPage, words: list[str], config: TextConfig
 ) -> tuple[Float[np.ndarray, " facts"], Float[np.ndarray, "facts R"]]:
     """Each fact's claim to be read, and what the model is told of the reasons."""
     count = len(page.tokens.fact_start)
@@ -85,29 +84,36 @@ def _fact_at(tokens: Tokens, position: int) -> int:
 
 
 def _answer_places(
-    page: Facts, question: Question, priority: np.ndarray, support: list[int]
+    page: IndexedPage, question: Question, priority: np.ndarray, support: list[int]
 ) -> list[tuple[int, int]]:
     """Where the answers stand: where the data says, or else in the likeliest fact to hold them."""
+    if not question.wants_span:
+        return []
     given = zip(question.answers, question.answer_starts, strict=False)
     if places := [(s, s + len(answer)) for answer, s in given if page.text.startswith(answer, s)]:
         return places
 
-    def merit(place: tuple[int, int]) -> tuple[bool, float]:
+    def merit(place: tuple[int, int]) -> tuple[bool, bool, float]:
         fact = _fact_at(page.tokens, place[0])
-        return fact in support, priority[fact]
+        is_evidence = any(start <= place[0] < end for start, end in question.evidence)
+        return fact in support, is_evidence, priority[fact]
 
-    found = (find_answer(answer, page.text[: question.page_end]) for answer in question.answers)
+    found = (find_answer(answer, page.text) for answer in question.answers)
     return [max(places, key=merit) for places in found if places]
 
 
-def _span(tokens: Tokens, chosen: np.ndarray, place: tuple[int, int]) -> tuple[int, int]:
-    start, end = tokens.start[chosen], tokens.end[chosen]
+def _span(page: IndexedPage, chosen: np.ndarray, place: tuple[int, int]) -> tuple[int, int]:
+    """The answer's first and last token among those chosen, unless trimming took a word of it."""
+    start, end = page.tokens.start[chosen], page.tokens.end[chosen]
     inside = np.flatnonzero((end > place[0]) & (start < place[1]) & (start < end))
-    return (int(inside[0]), int(inside[-1])) if len(inside) else (ABSENT, ABSENT)
+    gaps = zip([place[0], *end[inside].tolist()], [*start[inside].tolist(), place[1]], strict=True)
+    if not len(inside) or any(words_of(page.text[a:b], punctuation=False) for a, b in gaps):
+        return ABSENT, ABSENT
+    return int(inside[0]), int(inside[-1])
 
 
 def _encode_question(
-    page: Facts, words: list[str], vocabulary: Vocabulary
+    page: IndexedPage, words: list[str], vocabulary: Vocabulary
 ) -> tuple[Int[np.ndarray, " Q"], Int[np.ndarray, " Q"], Float[np.ndarray, " Q"]]:
     rows = []
     for word, stem, pieces in zip(words, stems_of(words), vocabulary.encode(words), strict=True):

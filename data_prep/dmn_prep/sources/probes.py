@@ -3,9 +3,9 @@
 import dataclasses
 import random
 
+from dmn_prep.config import PROBES
 from dmn_prep.corpus import Corpus, Question
 
-PROBES = "probes"
 EXCERPT_PARAGRAPHS = (1, 2, 4, 8)
 
 

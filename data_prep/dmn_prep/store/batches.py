@@ -16,8 +16,11 @@ class Shape(NamedTuple):
     question: int
 
 
-class Batch(NamedTuple):
-    """Positions and numbers are ABSENT in padding; tokens, lengths and weights are 0."""
+class Inputs(NamedTuple):
+    """All that a model may see when it predicts.
+
+    Positions and numbers are ABSENT in padding; tokens, lengths and weights are 0.
+    """
 
     example: Int[Array, " B"]  # its row in the split; ABSENT for a row that only fills the batch
     tokens: Int[Array, "B T"]
@@ -33,9 +36,19 @@ class Batch(NamedTuple):
     question_length: Int[Array, " B"]
     question_stem: Int[Array, "B Q"]
     question_rarity: Float[Array, "B Q"]
-    answer: Int[Array, " B"]
-    span: Int[Array, "B 2"]
-    support: Int[Array, "B S"]
+
+
+class Targets(NamedTuple):
+    """What only a loss may see. Each is ABSENT where the data does not give it."""
+
+    answer: Int[Array, " B"]  # in the vocabulary
+    span: Int[Array, "B 2"]  # the first and last token
+    support: Int[Array, "B S"]  # the facts that the answer rests on
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    targets: Targets
 
 
 def make_batch(
@@ -62,7 +75,7 @@ def make_batch(
         return out
 
     slots = np.tile(np.arange(shape.facts), len(rows))
-    return Batch(
+    inputs = Inputs(
         example=rows.astype(np.int32),
         tokens=pack(text.token[sources], 0),
         token_fact=pack(np.repeat(slots, lengths.ravel()), ABSENT),
@@ -77,10 +90,9 @@ def make_batch(
         question_length=take(examples.size[:, 2], 0),
         question_stem=take(examples.question_stem, ABSENT, shape.question),
         question_rarity=take(examples.question_rarity, 0, shape.question),
-        answer=take(examples.answer, ABSENT),
-        span=take(examples.span, ABSENT),
-        support=take(examples.support, ABSENT),
     )
+    targets = (take(array, ABSENT) for array in (examples.answer, examples.span, examples.support))
+    return Batch(inputs, Targets(*targets))
 
 
 def _filled(shape: tuple[int, ...], fill: int, like: np.ndarray) -> np.ndarray:

@@ -3,22 +3,24 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from dmn_prep.arrays import Examples, Tokens
-from dmn_prep.config import DataConfig, TextConfig
-from dmn_prep.corpus import Question
+from dmn_prep.corpus import Corpus, Question
 from dmn_prep.errors import InputError
-from dmn_prep.files import intact, read_versioned
+from dmn_prep.files import checksum, intact, read_versioned
 from dmn_prep.shapes import Int
+from dmn_prep.store.migrations import stored_data, stored_text
 from dmn_prep.text.vocabulary import Vocabulary, load_vocabulary
 
 FORMAT = 1
 MANIFEST = "prepared.json"
+PAGES_KEPT = 64  # decoded, since questions about one page come together
+REPAIR = "; delete it to prepare it again"
 
 Arrays = TypeVar("Arrays", bound=tuple)
 
@@ -54,10 +56,24 @@ class Split:
     def question(self, row: int) -> Question:
         return Question(**json.loads(self.questions.get(row)))
 
+    def page_of(self, row: int) -> str:
+        """As much of its page as the question may see."""
+        question = self.question(row)
+        return self._page(question.page)[: question.page_end]
+
+    @functools.cached_property
+    def _page(self) -> Callable[[int], str]:
+        return functools.lru_cache(PAGES_KEPT)(self.pages.get)
+
+    def corpus(self) -> Corpus:
+        questions = [self.question(row) for row in range(len(self))]
+        pages = range(len(self.pages.bounds) - 1)
+        return Corpus([self.pages.get(page) for page in pages], questions)
+
     def answers_not_in_page(self) -> list[str]:
         """Their questions' ids. A story's "yes" follows from its supporting facts, so it counts."""
         unfound = map(self.question, np.flatnonzero(~self.examples.answer_found).tolist())
-        return [question.id for question in unfound if not question.support]
+        return [question.id for question in unfound if question.wants_span and not question.support]
 
 
 class Sizes(NamedTuple):
@@ -77,12 +93,14 @@ class Prepared:
         manifest = read_versioned(self.folder / MANIFEST, FORMAT, *needed)
         self.hash: str = manifest["hash"]
         self.corpus_hash: str = manifest["corpus_hash"]
-        self.data_config = DataConfig.from_json(manifest["data"])
-        self.text_config = TextConfig.from_json(manifest["text"])
+        self.data_config = stored_data(manifest["data"])
+        self.text_config = stored_text(manifest["text"])
         self.summary: dict[str, dict[str, Any]] = manifest["summary"]
+        self._unchecked: dict[str, str] = manifest.get("checksums", {})
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
+        self._check_files()
         return load_vocabulary(self.folder, self.pretrained_dir)
 
     def describe(self) -> str:
@@ -95,6 +113,12 @@ class Prepared:
                 line += f", answer in the vocabulary {split['answer_in_vocabulary']:.1f}%"
             if lost := split.get("support_lost"):
                 line += f"; questions that lose a supporting fact to --max_facts: {lost:,}"
+            if unanswerable := split.get("unanswerable"):
+                line += f"; unanswerable: {unanswerable:,}"
+            if any(shared := split.get("shared", ())):
+                line += (
+                    f"; also in train: {shared[0]:,} of the questions, {shared[1]:,} of the pages"
+                )
             if split["answer_not_in_page"]:
                 line += f"; answers not in their page: {split['answer_not_in_page']:,}"
                 line += f" (first ids: {', '.join(split['first_not_in_page'])})"
@@ -111,12 +135,25 @@ class Prepared:
     def split(self, name: str) -> Split:
         if not self.has(name):
             raise InputError(f"{self.folder}: this data has no {name} split")
+        self._check_files()
         return Split(
             _map(Tokens, self.folder / "pages"),
             _map(Strings, self.folder / "pages"),
             _map(Examples, self.folder / name),
             _map(Strings, self.folder / name),
         )
+
+    def _check_files(self) -> None:
+        """Once, before the first use: mapped arrays would take any bytes for tokens."""
+        for name, expected in self._unchecked.items():
+            if not (path := self.folder / name).is_file() or checksum(path) != expected:
+                raise InputError(f"{self.folder}: damaged (in {name}){REPAIR}")
+        self._unchecked = {}
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in files}
 
 
 def save_splits(splits: dict[str, Split], folder: Path) -> None:
@@ -135,5 +172,5 @@ def _save(folder: Path, *groups: Any) -> None:
 
 def _map(kind: type[Arrays], folder: Path) -> Arrays:
     files = (folder / f"{name}.npy" for name in kind._fields)  # type: ignore[attr-defined]
-    with intact(folder.parent, "; delete it to prepare it again"):
+    with intact(folder.parent, REPAIR):
         return kind(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))

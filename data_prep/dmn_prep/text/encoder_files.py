@@ -29,6 +29,7 @@ LAYER = {
     "narrow_norm": "output.LayerNorm|output_layer_norm",
 }
 KINDS = ("bert", "distilbert")
+MARKERS = 3  # in an input: [CLS] and two [SEP]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -77,9 +78,13 @@ class WordPieces:
         from tokenizers import Tokenizer
 
         try:
-            tokenizer = Tokenizer.from_file(str(self._folder / FILES[0]))
+            tokenizer: Any = Tokenizer.from_file(str(self._folder / FILES[0]))
         except Exception:  # the library raises nothing more specific
             raise InputError(f"{self._folder / FILES[0]}: damaged") from None
+        if not hasattr(tokenizer, "compile"):  # before version 1
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
+            return tokenizer
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer.compile()
 
@@ -100,9 +105,10 @@ def _locate(
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(name, file, revision=commit) for file in files]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
+        for revision in [commit] if commit else ["main", *_cached_commits(name)]:
+            cached = [hub.try_to_load_from_cache(name, file, revision=revision) for file in files]
+            if all(isinstance(path, str) for path in cached):
+                return Path(str(cached[0])).parent
         # One request that fails at once; a download would retry, aloud, for half a minute.
         address = hub.hf_hub_url(name, FILES[0], revision=commit)
         hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
@@ -114,6 +120,14 @@ def _locate(
             f"{name}: cannot be fetched from huggingface.co ({type(error).__name__}); put its "
             f"{' and '.join(files)} in DIR/{short_name}/ and give --pretrained_dir=DIR"
         ) from None
+
+
+def _cached_commits(name: str) -> list[str]:
+    """Newest first. A download by commit, as a trained model makes, leaves no name for it."""
+    from huggingface_hub import constants
+
+    snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+    return [path.name for path in sorted(snapshots.glob("*"), key=os.path.getmtime, reverse=True)]
 
 
 def _read(folder: Path) -> tuple[Float[np.ndarray, "V D"], str]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dmn_prep.arrays import ABSENT
-from dmn_prep.files import digest, intact, read_json
+from dmn_prep.files import checksum, digest, intact, read_json
 from dmn_prep.shapes import Float, Int
 from dmn_prep.text.pretrained import Source, WordPieces
 from dmn_prep.text.vectors import read_vectors
@@ -98,15 +98,18 @@ def save_vocabulary(vocabulary: Vocabulary, folder: Path, with_vectors: bool) ->
     else:
         names = ("words", "readable", "width", "cased")
         stored = {name: getattr(vocabulary, name) for name in names}
-    (folder / VOCABULARY_FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
     if with_vectors and vocabulary.vectors is not None:
         np.save(folder / VECTORS_FILE, vocabulary.vectors)
+        stored["vectors_checksum"] = checksum(folder / VECTORS_FILE)
+    (folder / VOCABULARY_FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
 
 
 def load_vocabulary(folder: Path, pretrained_dir: str | Path = "") -> Vocabulary:
     stored = read_json(folder / VOCABULARY_FILE)
-    with intact(folder / VECTORS_FILE):
-        vectors = np.load(folder / VECTORS_FILE) if (folder / VECTORS_FILE).exists() else None
+    with intact(path := folder / VECTORS_FILE):
+        if (expected := stored.pop("vectors_checksum", None)) and checksum(path) != expected:
+            raise ValueError
+        vectors = np.load(path) if path.exists() else None
     with intact(folder / VOCABULARY_FILE):
         if "words" in stored:
             return WholeWords(**stored, vectors=vectors)

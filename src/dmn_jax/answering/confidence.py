@@ -6,16 +6,15 @@ is about the question at all, and that the guess is right if it is.
 """
 
 import dataclasses
-from pathlib import Path
 
 import numpy as np
 
 from dmn_jax.answering.decoding import Guess
-from dmn_jax.scoring.measures import f1
+from dmn_jax.runs.calibration import Calibration
 from dmn_prep.arrays import ABSENT, Examples
-from dmn_prep.files import intact, read_json
 from dmn_prep.shapes import Float
 from dmn_prep.store.prepared import Split
+from dmn_prep.text.answers import f1
 
 MIN_QUESTIONS = 200
 # Validation questions have one reference answer where several wordings are right.
@@ -26,35 +25,17 @@ PAGE_LENGTHS = 500, 50_000  # characters; beyond these there is nothing to fit o
 RIDGE = 1.0
 
 
-@dataclasses.dataclass(frozen=True)
-class Calibration:
-    """With no weights, confidence is the model's own probability and nothing is withheld."""
-
-    right: list[float] | None = None
-    on_topic: list[float] | None = None
-    threshold: float = 0.0
-
-    @classmethod
-    def load(cls, path: Path) -> "Calibration":
-        """A run has none until its training ends."""
-        with intact(path):
-            return cls(**read_json(path)) if path.exists() else cls()
-
-    def confidences(self, guess: Guess, examples: Examples, row: int) -> list[float]:
-        """One for each candidate: the best one's, scaled by how much less likely the others are."""
-        best = guess.best.probability
-        if self.right is not None:
-            best = float(self._confidence(_clues(guess, examples, row)))
-        if self.on_topic and _shares_no_word(examples, row):
-            # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
-            best = min(best, self.threshold / 2)
-        return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
-
-    def _confidence(self, clues: np.ndarray) -> np.ndarray:
-        confidence = _sigmoid(clues @ np.array(self.right))
-        return (
-            confidence * _sigmoid(clues @ np.array(self.on_topic)) if self.on_topic else confidence
-        )
+def confidences(
+    calibration: Calibration, guess: Guess, examples: Examples, row: int
+) -> list[float]:
+    """One for each candidate: the best one's, scaled by how much less likely the others are."""
+    best = guess.best.probability
+    if calibration.right is not None:
+        best = float(_confidence(calibration, _clues(guess, examples, row)))
+    if calibration.on_topic and _shares_no_word(examples, row):
+        # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
+        best = min(best, calibration.threshold / 2)
+    return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
 
 
 def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
@@ -71,17 +52,17 @@ def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
     fitted = Calibration(right, _fit(clues, is_on_topic, weights))
     # As low as declines most mismatches, and never so high as to withhold many right answers.
     threshold = min(
-        np.quantile(fitted._confidence(clues[~is_on_topic]), MISMATCHES_DECLINED),
-        np.quantile(fitted._confidence(clues[is_right]), RIGHT_ANSWERS_WITHHELD),
+        np.quantile(_confidence(fitted, clues[~is_on_topic]), MISMATCHES_DECLINED),
+        np.quantile(_confidence(fitted, clues[is_right]), RIGHT_ANSWERS_WITHHELD),
     )
     return dataclasses.replace(fitted, threshold=float(threshold))
 
 
-def calibration_error(confidences: list[float], right: list[bool], bins: int = 10) -> float:
-    """The gap between confidence and accuracy, averaged over bins of equal width."""
-    confidence = np.array(confidences)
-    bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(bin_of, confidence - np.array(right))).sum() / len(right))
+def _confidence(calibration: Calibration, clues: np.ndarray) -> np.ndarray:
+    right, on_topic = calibration.right, calibration.on_topic
+    return _sigmoid(clues @ np.array(right)) * (
+        _sigmoid(clues @ np.array(on_topic)) if on_topic else 1
+    )
 
 
 def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " clues"]:

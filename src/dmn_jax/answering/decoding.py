@@ -1,15 +1,24 @@
 """Turns a model's prediction for one example back into text."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmn_jax.interface import Prediction
-from dmn_jax.scoring.measures import normalise
+from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
 from dmn_prep.shapes import Float, Int
+from dmn_prep.store.batches import Array
+from dmn_prep.text.answers import normalise
 from dmn_prep.text.vocabulary import Vocabulary, WholeWords
+
+
+class Reading(NamedTuple):
+    """What comes back from the device: for a batch or, without its first axis, for one example."""
+
+    likeliest: Likeliest
+    attention: Float[Array, "*B F P"]
+    loss: Float[Array, "*B"]
 
 
 class Candidate(NamedTuple):
@@ -32,33 +41,43 @@ class Guess:
     def best(self) -> Candidate:
         return self.candidates[0]
 
+    def to_json(self) -> list[Any]:
+        arrays = self.facts.tolist(), self.attention.tolist()
+        return [self.candidates, *arrays, self.loss, self.page_length]
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> "Guess":
+        candidates, facts, attention, *numbers = values
+        return cls(
+            [Candidate(*c) for c in candidates], np.array(facts), np.array(attention), *numbers
+        )
+
 
 def decode(
-    prediction: Prediction,
-    number: int,
+    reading: Reading,
     page: str,
     tokens: Tokens,
     examples: Examples,
     row: int,
     vocabulary: Vocabulary,
 ) -> Guess:
-    """Reads entry `number` of a batch's prediction, which was made for `examples[row]`."""
+    """`reading` is that of `examples[row]`."""
     facts = examples.facts[row][examples.facts[row] != ABSENT]
     starts, lengths = tokens.fact_start[facts], tokens.fact_length[facts]
-    attention = prediction.attention[number, : len(facts)]
-    possible = prediction.probability[number] > 0
-    if prediction.last is not None:  # if no span is allowed, padding has its share too
-        possible &= prediction.last[number] < lengths.sum()
+    likeliest, attention = reading.likeliest, reading.attention[: len(facts)]
+    possible = likeliest.probability > 0
+    if likeliest.last is not None:  # if no span is allowed, padding has its share too
+        possible &= likeliest.last < lengths.sum()
     first, probability = (
-        prediction.first[number][possible],
-        prediction.probability[number][possible],
+        likeliest.first[possible],
+        likeliest.probability[possible],
     )
-    if prediction.last is None:
+    if likeliest.last is None:
         assert isinstance(vocabulary, WholeWords)
-        if prediction.rest is None:
+        if likeliest.rest is None:
             texts = [vocabulary.words[entry] for entry in first.tolist()]
         else:
-            rest = prediction.rest[number].tolist()
+            rest = likeliest.rest.tolist()
             texts = [vocabulary.spell([item, *rest]) for item in first.tolist()]
         evidence = (picks(attention) or [ABSENT])[-1]
         pairs = zip(texts, probability.tolist(), strict=True)
@@ -67,14 +86,14 @@ def decode(
         source = ranges(starts, lengths)
         columns = (
             tokens.start[source[first]],
-            tokens.end[source[prediction.last[number][possible]]],
+            tokens.end[source[likeliest.last[possible]]],
             probability,
             np.cumsum(lengths).searchsorted(first, side="right"),
         )
         spans = zip(*(column.tolist() for column in columns), strict=True)
         candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
-    return Guess(candidates, bounds, attention, float(prediction.loss[number]), len(page))
+    return Guess(candidates, bounds, attention, float(reading.loss), len(page))
 
 
 def picks(attention: Float[np.ndarray, "F P"]) -> list[int]:

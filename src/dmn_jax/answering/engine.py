@@ -1,72 +1,137 @@
-"""Runs a model over a split, on this process's devices."""
+"""The one path from a model and questions to guesses: for asking, evaluation and validation."""
 
 import functools
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jax.sharding import PartitionSpec
+from jax.sharding import Mesh, PartitionSpec
 from tqdm import tqdm
 
 from dmn_jax import runtime
-from dmn_jax.answering.decoding import Guess, decode
+from dmn_jax.answering.decoding import Guess, Reading, decode
 from dmn_jax.hardware.devices import AXIS, WHOLE, batch_mesh, own_rows, place
-from dmn_jax.interface import Model, Prediction, Variables
-from dmn_prep.arrays import ABSENT
+from dmn_jax.interface import Model, Variables
+from dmn_prep.arrays import ABSENT, Examples, Tokens
+from dmn_prep.config import TextConfig
 from dmn_prep.shapes import Int
-from dmn_prep.store.batches import make_batch
+from dmn_prep.store.batches import Batch, Shape, make_batch
 from dmn_prep.store.buckets import in_batches, make_buckets
-from dmn_prep.store.prepared import Split
 from dmn_prep.text.vocabulary import Vocabulary
 
 BATCH_SIZE = 64
+# Users' questions are read at a few standard shapes, so that no page causes a compilation.
+QUESTION_TOKENS, STANDARD_BATCH_SIZE = 48, 8
+MIN_BATCHED = 200  # fewer do not win back the time that it takes to compile for batches
 DIVIDED = PartitionSpec(AXIS)
 
+Plan = list[tuple[Shape, Int[np.ndarray, " B"]]]  # each batch's shape and rows
 
-class Predictor:
+
+class Selected(Protocol):
+    """Questions with the facts that were chosen for them, such as a prepared split."""
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    @property
+    def examples(self) -> Examples: ...
+
+    def page_of(self, row: int) -> str: ...
+
+
+class Program(NamedTuple):
+    mesh: Mesh
+    run: Callable[[Variables, Batch], Reading]
+
+
+class Engine:
+    """Runs a model on this process's devices. Threads may share it."""
+
     def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self.mesh = vocabulary, batch_mesh(jax.local_devices())
-        self._predict = jax.jit(
-            jax.shard_map(
-                model.predict,
-                mesh=self.mesh,
-                in_specs=(WHOLE, DIVIDED),
-                out_specs=DIVIDED,
-                check_vma=False,
-            ),
-            compiler_options=runtime.compiler_options(),
-        )
+        runtime.check_not_forked()
+        self.model, self.vocabulary = model, vocabulary
+        self._alone, self._together = self._program(True), self._program(False)
 
-    def guesses(
-        self, variables: Variables, split: Split, rows: Int[np.ndarray, " N"] | None = None
-    ) -> list[Guess]:
-        """A guess for each of the rows (by default all), in their order."""
-        rows = np.arange(len(split)) if rows is None else rows
-        page_text = functools.lru_cache(maxsize=BATCH_SIZE)(split.pages.get)
-        guesses = {}
-        with tqdm(desc="Answering", total=len(rows), leave=False, disable=None) as bar:
-            for batch_rows, pending in self._one_ahead(place(variables, self.mesh), split, rows):
-                prediction = jax.device_get(pending)
-                for number, row in enumerate(batch_rows[batch_rows != ABSENT].tolist()):
-                    page = page_text(split.question(row).page)
-                    guesses[row] = decode(
-                        prediction, number, page, split.tokens, split.examples, row, self.vocabulary
+    def load(self, variables: Variables) -> "Engine":
+        """Takes new weights, and keeps what it has compiled."""
+        ready = self.model.for_answering(variables)
+        self._placed = functools.cache(functools.partial(place, ready))
+        return self
+
+    def guesses(self, selected: Selected, plan: Plan) -> dict[int, Guess]:
+        """A guess for each row of the plan."""
+        runtime.check_not_forked()
+        guesses, total = {}, sum(int((rows != ABSENT).sum()) for _, rows in plan)
+        hidden = None if total > 1 else True
+        with tqdm(desc="Answering", total=total, leave=False, disable=hidden) as bar:
+            for rows, pending in self._one_ahead(selected, plan):
+                readings = jax.device_get(pending)
+                for number, row in enumerate(rows[rows != ABSENT].tolist()):
+                    reading = jax.tree.map(operator.itemgetter(number), readings)
+                    page, tokens, examples = (
+                        selected.page_of(row),
+                        selected.tokens,
+                        selected.examples,
                     )
+                    guesses[row] = decode(reading, page, tokens, examples, row, self.vocabulary)
                     bar.update()
-        return [guesses[row] for row in rows.tolist()]
+        return guesses
 
-    def _one_ahead(
-        self, variables: Variables, split: Split, rows: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Prediction]]:
+    def _one_ahead(self, selected: Selected, plan: Plan) -> Iterator[tuple[np.ndarray, Reading]]:
         """Starts each batch before yielding the one before, so decoding overlaps computing."""
         started = []
-        # Each shape is compiled, and answering is quick: it takes many examples to earn another.
-        for shape, members in make_buckets(split.examples.size, rows, 8 * BATCH_SIZE):
-            for batch_rows in in_batches(members, min(BATCH_SIZE, len(members))):
-                filled = own_rows(batch_rows, self.mesh)
-                batch = make_batch(split.tokens, split.examples, filled, shape)
-                prediction = self._predict(variables, place(batch, self.mesh, DIVIDED))
-                started.append((batch_rows, prediction))
-                if len(started) > 1:
-                    yield started.pop(0)
+        for shape, rows in plan:
+            mesh, run = self._alone if len(rows) == 1 else self._together
+            batch = make_batch(selected.tokens, selected.examples, own_rows(rows, mesh), shape)
+            with runtime.single_precision():
+                started.append((rows, run(self._placed(mesh), batch)))
+            if len(started) > 1:
+                yield started.pop(0)
         yield from started
+
+    def _program(self, one_example: bool) -> Program:
+        mesh = batch_mesh(jax.local_devices()[: 1 if one_example else None])
+        read = functools.partial(_read, self.model)
+        sharded = jax.shard_map(
+            read, mesh=mesh, in_specs=(WHOLE, DIVIDED), out_specs=DIVIDED, check_vma=False
+        )
+        return Program(
+            mesh, jax.jit(sharded, compiler_options=runtime.compiler_options(one_example))
+        )
+
+
+def _read(model: Model, variables: Variables, batch: Batch) -> Reading:
+    """The model sees only the inputs. The targets meet its scores afterwards."""
+    scores, attention = model.predict(variables, batch.inputs)
+    if attention is None:
+        attention = jnp.zeros((*batch.inputs.fact_start.shape, 0))
+    return Reading(scores.likeliest(), attention, scores.loss(batch.targets).value)
+
+
+def fitted_plan(examples: Examples, rows: Int[np.ndarray, " N"]) -> Plan:
+    """Shapes that fit these very examples: for a data set."""
+    # Each shape is compiled, and answering is quick: it takes many examples to earn another.
+    buckets = make_buckets(examples.size, rows, 8 * BATCH_SIZE) if len(rows) else []
+    return [
+        (shape, batch)
+        for shape, members in buckets
+        for batch in in_batches(members, min(BATCH_SIZE, len(members)))
+    ]
+
+
+def standard_plan(examples: Examples, text: TextConfig) -> Plan:
+    """Shapes that fit any page: for questions as they come."""
+    rooms = np.full(len(examples.size), QUESTION_TOKENS)
+    while (is_short := rooms < examples.size[:, 2]).any():
+        rooms[is_short] *= 4
+    plan = []
+    for room in np.unique(rooms).tolist():
+        shape = Shape(text.token_budget(training=False), text.max_facts, room)
+        rows = np.flatnonzero(rooms == room)
+        size = STANDARD_BATCH_SIZE if len(rows) >= MIN_BATCHED else 1
+        plan += [(shape, batch) for batch in in_batches(rows, size)]
+    return plan

@@ -1,29 +1,28 @@
 """Asking a page questions: `Reader.load("accurate").read(text).ask("who won?")`."""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import jax
 import numpy as np
 
 from dmn_jax import runtime
-from dmn_jax.answering.decoding import decode
-from dmn_jax.runs.directory import DEFAULT_READER
-from dmn_jax.runs.saved_model import Trained
-from dmn_prep.arrays import ABSENT, Examples, ranges
+from dmn_jax.answering.confidence import confidences
+from dmn_jax.answering.decoding import Guess
+from dmn_jax.answering.engine import Engine, standard_plan
+from dmn_jax.models.plugins import Plugins
+from dmn_jax.runs.finding import DEFAULT_READER
+from dmn_jax.runs.saved_model import SavedModel
+from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges, stack
 from dmn_prep.corpus import Question, tidy_question
 from dmn_prep.errors import InputError
-from dmn_prep.pages import check_page
-from dmn_prep.retrieval.indexing import Facts, make_facts
+from dmn_prep.pages import check_page, load_page
+from dmn_prep.retrieval.indexing import IndexedPage, index_page
 from dmn_prep.retrieval.selection import make_example
 from dmn_prep.shapes import Float
-from dmn_prep.store.batches import Shape, make_batch
 from dmn_prep.text.vocabulary import UNKNOWN, WholeWords
-from dmn_prep.text.words import question_words, split_words
-
-# Every page is read at one shape, and every question up to this length: one compilation.
-QUESTION_TOKENS = 48
+from dmn_prep.text.words import question_words
 
 __all__ = ["Answer", "InputError", "Page", "Reader"]
 
@@ -66,55 +65,101 @@ class Answer:
 class Reader:
     """A trained model, ready for pages. Threads may share it and its pages."""
 
-    def __init__(self, trained: Trained) -> None:
-        self.trained = trained
-        self._variables = jax.device_put(trained.variables)
-        options = runtime.compiler_options(one_example=True)
-        self._predict = jax.jit(trained.model.predict, compiler_options=options)
+    def __init__(self, saved: SavedModel) -> None:
+        self.saved = saved
+        self.engine = Engine(saved.model, saved.vocabulary).load(saved.variables)
 
     @classmethod
-    def load(cls, checkpoint: str | Path = DEFAULT_READER, pretrained_dir: str | Path = "") -> Self:
-        """Loads a run directory, or a bundled reader by name."""
-        return cls(Trained.load(checkpoint, pretrained_dir))
+    def load(
+        cls,
+        checkpoint: str | Path = DEFAULT_READER,
+        pretrained_dir: str | Path = "",
+        plugins: Plugins = (),
+    ) -> Self:
+        """Loads a run directory, or a bundled reader by name.
+
+        `plugins` are the files, or the classes, that define any modules of your own that it has.
+        """
+        runtime.check_not_forked()
+        return cls(SavedModel.load(checkpoint, pretrained_dir, plugins))
+
+    def open(self, path: str | Path) -> "Page":
+        """Reads a file in any of the forms that a page may have."""
+        return self.read(load_page(path))
 
     def read(self, text: str) -> "Page":
         """Splits and indexes a page of plain text, once for all its questions."""
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise InputError(f"read takes a page's text, not {kind}; for a file, use open(path)")
+        runtime.check_not_forked()
         check_page(text, "the page")
-        config = self.trained.text
-        words = split_words(text, config.punctuation)
-        return Page(self, make_facts(text, words, self.trained.model.vocabulary, config))
+        return Page(self, index_page(text, self.saved.vocabulary, self.saved.text))
+
+
+class Asked(NamedTuple):
+    """Questions about one page, as the engine takes them."""
+
+    tokens: Tokens
+    examples: Examples
+    text: str
+
+    def page_of(self, row: int) -> str:
+        return self.text
 
 
 class Page:
-    def __init__(self, reader: Reader, facts: Facts) -> None:
-        self._reader, self._facts, self.text = reader, facts, facts.text
+    def __init__(self, reader: Reader, indexed: IndexedPage) -> None:
+        self._saved, self._engine = reader.saved, reader.engine
+        self._indexed, self.text = indexed, indexed.text
 
     def ask(self, question: str, top_k: int = 1, threshold: float | None = None) -> Answer:
         """Abstains below a confidence of `threshold`; by default, the model's own."""
+        if isinstance(question, list | tuple):
+            raise InputError("ask takes one question; for several, use ask_many")
+        return self.ask_many([question], top_k, threshold)[0]
+
+    def ask_many(
+        self, questions: Iterable[str], top_k: int = 1, threshold: float | None = None
+    ) -> list[Answer]:
+        """What `ask` would give for each, in their order."""
+        if isinstance(questions, str) or not isinstance(questions, Iterable):
+            raise InputError("ask_many takes a list of questions; for one, use ask")
         if top_k < 1:
             raise InputError("top_k must be at least 1")
-        trained, tokens = self._reader.trained, self._facts.tokens
-        vocabulary, config = trained.model.vocabulary, trained.text
-        asked = Question(tidy_question(question, "ask"))
-        example = make_example(self._facts, asked, vocabulary, config)
-        room = QUESTION_TOKENS
-        while room < example.question.shape[1]:
-            room *= 4
-        shape = Shape(config.token_budget(training=False), config.max_facts, room)
-        batch = make_batch(tokens, example, np.zeros(1, int), shape)
-        prediction = jax.device_get(self._reader._predict(self._reader._variables, batch))
-        guess = decode(prediction, 0, self.text, tokens, example, 0, vocabulary)
+        runtime.check_not_forked()
+        saved, typed = self._saved, list(questions)
+        tidied = [tidy_question(text, f"question {n}") for n, text in enumerate(typed, 1)]
+        if not tidied:
+            return []
+        examples = stack(
+            [make_example(self._indexed, Question(q), saved.vocabulary, saved.text) for q in tidied]
+        )
+        asked = Asked(self._indexed.tokens, examples, self.text)
+        guesses = self._engine.guesses(asked, standard_plan(examples, saved.text))
+        threshold = saved.calibration.threshold if threshold is None else threshold
+        return [
+            self._answer(question, guesses[row], examples, row, top_k, threshold)
+            for row, question in enumerate(typed)
+        ]
 
+    def _answer(
+        self,
+        question: str,
+        guess: Guess,
+        examples: Examples,
+        row: int,
+        top_k: int,
+        threshold: float,
+    ) -> Answer:
         facts = [Excerpt(self.text[start:end], start, end) for start, end in guess.facts.tolist()]
-        confidences = trained.calibration.confidences(guess, example, 0)
+        chances = confidences(self._saved.calibration, guess, examples, row)
         options = [
             Option(c.text, c.start, c.end, confidence, NONE if c.fact == ABSENT else facts[c.fact])
-            for c, confidence in zip(guess.candidates[:top_k], confidences, strict=False)
+            for c, confidence in zip(guess.candidates[:top_k], chances, strict=False)
         ]
         best = options[0]
-        is_sure = best.confidence >= (
-            trained.calibration.threshold if threshold is None else threshold
-        )
+        is_sure = best.confidence >= threshold
         text, start, end = (best.text, best.start, best.end) if is_sure else (None, None, None)
         return Answer(
             question,
@@ -126,16 +171,17 @@ class Page:
             guess.attention,
             facts,
             options,
-            self._unknown_words(asked.text, example),
+            self._unknown_words(question, examples, row),
         )
 
-    def _unknown_words(self, question: str, example: Examples) -> list[str]:
-        trained, tokens, facts = self._reader.trained, self._facts.tokens, example.facts[0]
-        if not isinstance(trained.model.vocabulary, WholeWords):  # pieces can spell any word
+    def _unknown_words(self, question: str, examples: Examples, row: int) -> list[str]:
+        saved, tokens = self._saved, self._indexed.tokens
+        facts = examples.facts[row][examples.facts[row] != ABSENT]
+        if not isinstance(saved.vocabulary, WholeWords):  # pieces can spell any word
             return []
-        asked = question_words(question, trained.text.punctuation, trained.text.verbatim)
+        asked = question_words(question, saved.text.punctuation, saved.text.verbatim)
         words = [
-            w for w, token in zip(asked, example.question[0], strict=False) if token == UNKNOWN
+            w for w, token in zip(asked, examples.question[row], strict=False) if token == UNKNOWN
         ]
         read = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
         unknown = read[tokens.token[read] == UNKNOWN]

@@ -1,5 +1,6 @@
 """Where arrays live: batches are divided among the devices, and everything else is copied."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,7 +40,12 @@ def to_host(tree: Any) -> Any:
     return jax.tree.map(lambda array: np.array(array.addressable_data(0)), tree)
 
 
-def sum_over_processes(values: Sequence[float]) -> list[float]:
+def gather_from_processes(value: Any) -> list[Any]:
+    """Each process's value, which JSON must be able to hold. It waits for them all."""
     if jax.process_count() == 1:
-        return list(values)
-    return multihost_utils.process_allgather(np.array(values, np.float32)).sum(0).tolist()
+        return [value]
+    encoded = json.dumps(value).encode()
+    longest = int(multihost_utils.process_allgather(np.int32(len(encoded))).max())
+    # Each length is compiled, so lengths are rounded up; JSON ignores the spaces.
+    padded = np.frombuffer(encoded.ljust(2 ** longest.bit_length()), np.uint8)
+    return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(padded)]

@@ -9,7 +9,7 @@ from werkzeug import exceptions
 from dmn_jax.answering import display
 from dmn_jax.answering.reader import Page, Reader
 from dmn_jax.playground.shelf import Shelf
-from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_prep.errors import InputError
 from dmn_prep.pages import fetch_wikipedia
 from dmn_prep.pages.limits import MAX_PAGE_BYTES
@@ -25,13 +25,11 @@ HEADERS = {
 }
 
 
-def make_app(
-    reader: Reader, run: RunDirectory, hosts: list[str], wikipedia_api: str | None = None
-) -> flask.Flask:
+def make_app(reader: Reader, hosts: list[str], wikipedia_api: str | None = None) -> flask.Flask:
     app, shelf = flask.Flask(__name__), Shelf(reader)
     # Checking the Host header stops another site from reaching us by pointing its name here.
     app.config.update(TRUSTED_HOSTS=[*LOOPBACK, *hosts], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
-    description = _describe(reader, run)
+    description = _describe(reader.saved)
 
     def read(body: dict[str, Any]) -> tuple[str, Page]:
         if sum(name in body for name in ("page", "text", "wikipedia")) != 1:
@@ -77,12 +75,12 @@ def make_app(
     return app
 
 
-def _describe(reader: Reader, run: RunDirectory) -> dict[str, Any]:
-    stories = [example for example in run.read_examples() if example["story"]]
+def _describe(saved: SavedModel) -> dict[str, Any]:
+    stories = [example for example in saved.run.read_examples() if example["story"]]
     return {
-        "name": run.name,
-        "points": reader.trained.model.config.points,
-        "reads_stories": reader.trained.text.selection == "latest",
+        "name": saved.run.name,
+        "points": saved.config.points,
+        "reads_stories": saved.text.selection == "latest",
         "examples": [{"text": e["story"], "question": e["question"]} for e in stories],
     }
 

@@ -20,7 +20,7 @@ SPARE_BYTES = 1_000_000  # for Orbax's own files
 
 
 class Checkpoints:
-    """A folder that keeps its newest step: a tree of arrays and some JSON notes."""
+    """A folder that keeps what was saved last: a tree of arrays and some JSON notes."""
 
     def __init__(self, folder: Path, read_only: bool = False) -> None:
         self.folder = folder
@@ -36,6 +36,8 @@ class Checkpoints:
 
     def save(self, step: int, arrays: Any, notes: dict[str, Any]) -> None:
         """Returns at once. The step before is deleted only when this one is whole."""
+        # Orbax would silently skip a step that is not past its last, as after a fresh start.
+        step = step if self.step is None else max(step, self.step + 1)
         notes = notes | {CHECKSUM: _checksum(arrays)}
         items = {"arrays": ocp.args.StandardSave(arrays), "notes": ocp.args.JsonSave(notes)}
         size = sum(array.nbytes for array in jax.tree.leaves(arrays))

@@ -1,4 +1,4 @@
-"""Whether a run's settings suit each other, and the trained models that it builds on.
+"""Whether a run's settings suit the trained models that it builds on, and its data.
 
 Only manifests are read, so a command can refuse before it downloads or compiles anything.
 """
@@ -6,32 +6,28 @@ Only manifests are read, so a command can refuse before it downloads or compiles
 from typing import Any
 
 from dmn_jax.config import ModelConfig, TrainConfig
-from dmn_jax.runs.directory import find_run
+from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.finding import find_run
 from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
 
-# No trained parameter depends on these.
-ADJUSTABLE = {"dropout", "word_dropout", "gate_loss", "gate_targets", "teacher_forcing", "bfloat16"}
-ADJUSTABLE |= {"train_shortlist", "read_shortlist", "selector_vote"}
-# These decide what a batch's arrays mean.
-INPUTS = ("tokens", "selection")
 
-
-def stored_settings(manifest: dict[str, Any]) -> tuple[ModelConfig, TextConfig]:
-    return ModelConfig.from_json(manifest["model"]), TextConfig.from_json(manifest["text"])
-
-
-def check_base(manifest: dict[str, Any], model: ModelConfig, text: TextConfig) -> None:
+def check_base(base: RunDirectory, model: ModelConfig, text: TextConfig) -> None:
     """Refuses settings that the parameters of --init_from do not fit."""
-    _check_same(manifest, model, text, sorted(vars(model).keys() - ADJUSTABLE), "init_from")
+    theirs, their_text = base.read_model(model.plugins)
+    _check_same(
+        _inputs(their_text) | theirs.structure(), _inputs(text) | model.structure(), "init_from"
+    )
 
 
 def check_selector(model: ModelConfig, text: TextConfig) -> None:
-    manifest = find_run(model.selector).read_built_in()
-    theirs, _ = stored_settings(manifest)
-    if not (theirs.points and theirs.hops):
+    theirs, their_text = find_run(model.selector).read_model(model.plugins)
+    if not (theirs.points and theirs.to_json().get("hops")):
         raise InputError(f"--selector={model.selector}: needs gates, and to point at spans")
-    _check_same(manifest, model, text, ["max_answer"], "selector")
+    if not model.points:
+        raise InputError("--selector needs an --answer_module that points at spans")
+    longest = {"max_answer": theirs.to_json().get("max_answer")}
+    _check_same(_inputs(their_text) | longest, _inputs(text) | model.to_json(), "selector")
 
 
 def check_validation(config: TrainConfig, has_validation: bool) -> None:
@@ -39,11 +35,12 @@ def check_validation(config: TrainConfig, has_validation: bool) -> None:
         raise InputError("data with no validation split needs --keep=last and --patience=0")
 
 
-def _check_same(
-    manifest: dict[str, Any], model: ModelConfig, text: TextConfig, names: list[str], flag: str
-) -> None:
-    their_model, their_text = stored_settings(manifest)
-    theirs, ours = vars(their_model) | vars(their_text), vars(model) | vars(text)
-    for name in (*INPUTS, *names):
-        if theirs[name] != ours[name]:
-            raise InputError(f"--{name}={ours[name]}: the model of --{flag} has {theirs[name]}")
+def _inputs(text: TextConfig) -> dict[str, Any]:
+    """The settings that decide what a batch's arrays mean."""
+    return {"tokens": text.tokens, "selection": text.selection}
+
+
+def _check_same(theirs: dict[str, Any], ours: dict[str, Any], flag: str) -> None:
+    for name, value in theirs.items():
+        if ours.get(name) != value:
+            raise InputError(f"--{name}={ours.get(name)}: the model of --{flag} has {value}")

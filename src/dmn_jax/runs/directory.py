@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from dmn_jax.config import ModelConfig
+from dmn_jax.models.plugins import Plugins
+from dmn_jax.runs.settings import RunSettings, differences
+from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.files import intact, read_json, read_versioned, staged, write_json
-from dmn_prep.settings import Settings
+from dmn_prep.store.overlap import Fingerprints, fingerprints
+from dmn_prep.store.prepared import Prepared
 
 FORMAT = 1
 SWEEP_MANIFEST = "sweep.json"
-DEFAULT_READER = "accurate"
-BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
 class RunDirectory:
@@ -25,6 +30,7 @@ class RunDirectory:
         self.weights = self.path / "weights.npz"  # in place of `best`, once exported
         self.selector = self.path / "selector"  # an exported copy of --selector
         self.calibration = self.path / "calibration.json"
+        self.trained_on = self.path / "trained_on.npz"
         self.metrics = self.path / "metrics.jsonl"
         self.result = self.path / "result.json"
         self.examples = self.path / "examples.json"
@@ -41,15 +47,37 @@ class RunDirectory:
             raise InputError(f"{self.path}: not a run directory (it has no {self.manifest.name})")
         return read_versioned(self.manifest, FORMAT, "data", "text", "training", "data_hash")
 
-    def read_built_in(self) -> dict[str, Any]:
-        """The manifest of a run whose model this package can rebuild."""
-        if "model" not in (manifest := self.read_manifest()):
-            raise InputError(f"{self.path}: was not trained with one of this package's models")
-        return manifest
+    def read_model(self, plugins: Plugins = ()) -> tuple[ModelConfig, TextConfig]:
+        """The settings that its model is rebuilt from."""
+        manifest = self.read_manifest()
+        try:
+            settings = RunSettings.from_json(manifest, plugins)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+        if not settings.model:
+            advice = "only one that was trained from a ModelConfig can be loaded"
+            raise InputError(f"{self.path}: its model was built in Python; {advice}")
+        return settings.model, settings.text
 
-    def write_manifest(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
-        settings = {name: vars(group) for name, group in groups.items()}
-        write_json(self.manifest, {"format": FORMAT, **settings, **facts})
+    def write_manifest(self, settings: RunSettings, facts: dict[str, Any]) -> None:
+        write_json(self.manifest, {"format": FORMAT, **settings.to_json(), **facts})
+
+    def read_trained_on(self) -> Fingerprints:
+        """Empty if neither the run nor its prepared data can tell."""
+        if self.trained_on.exists():
+            with intact(self.trained_on), np.load(self.trained_on) as stored:
+                return stored["hashes"]
+        manifest = self.read_manifest()
+        with contextlib.suppress(InputError):
+            if (data := Prepared(manifest.get("prepared", self.path))).hash == manifest[
+                "data_hash"
+            ]:
+                return fingerprints(data.split("train").corpus())
+        return np.zeros(0, np.uint64)
+
+    def write_trained_on(self, hashes: Fingerprints) -> None:
+        with staged(self.trained_on) as draft, draft.open("wb") as file:
+            np.savez(file, hashes=hashes)
 
     def read_result(self) -> dict[str, Any]:
         """Empty until training has ended."""
@@ -72,7 +100,7 @@ class RunDirectory:
         with staged(self.metrics) as draft:
             draft.write_text("".join(json.dumps(line) + "\n" for line in history), encoding="utf-8")
 
-    def check_resumable(self, groups: dict[str, Settings], facts: dict[str, Any]) -> None:
+    def check_resumable(self, settings: RunSettings, facts: dict[str, Any]) -> None:
         """Refuses a folder that holds anything but this very run, and lists what differs."""
         if not self.manifest.exists():
             check_unused(self.path)
@@ -80,11 +108,7 @@ class RunDirectory:
         if self.weights.exists():
             raise InputError(f"{self.path}: an exported reader; train from it with --init_from")
         stored = self.read_manifest()
-        before, now = {name: stored.get(name) for name in facts}, dict(facts)
-        for name, group in groups.items():
-            before |= type(group).from_json(stored.get(name, {})).fixed()
-            now |= group.fixed()
-        changes = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
+        changes = differences(stored, facts) + settings.changes_from(stored)
         if changes:
             raise InputError(
                 f"{self.path}: holds another run ({'; '.join(changes)}); choose another --run_dir"
@@ -112,17 +136,6 @@ def check_unused(folder: Path) -> None:
         raise InputError(f"{folder}: holds other files; choose another --run_dir")
 
 
-def find_run(checkpoint: str | Path) -> RunDirectory:
-    """A run directory, the best of a folder of seeds, or else the bundled reader of that name."""
-    bundled = {folder.name: folder for folder in BUNDLED.glob("*/")}
-    run = RunDirectory(checkpoint)
-    if (run.path / SWEEP_MANIFEST).exists():
-        from dmn_jax.runs.sweep_results import Results
-
-        return Results.read([run.path]).best_seed(run.path)
-    if not run.manifest.exists() and str(checkpoint) in bundled:
-        return RunDirectory(bundled[str(checkpoint)])
-    if not run.path.exists():
-        names = ", ".join(sorted(bundled))
-        raise InputError(f"{checkpoint}: no such run directory, nor a bundled reader ({names})")
-    return run
+def merit(metrics: dict[str, float]) -> tuple[float, float]:
+    """Orders epochs, seeds and trials, by validation alone."""
+    return metrics["valid_exact_match"], -metrics["valid_loss"]

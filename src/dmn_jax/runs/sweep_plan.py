@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dmn_jax.runs.directory import SWEEP_MANIFEST, RunDirectory, check_unused
+from dmn_jax.runs.settings import RunSettings
 from dmn_prep.errors import InputError
 from dmn_prep.files import digest, read_versioned, write_json
 
@@ -87,7 +88,7 @@ class TrialFolder(RunDirectory):
         super().__init__(sweep / trial.name)
         self.log, self.failure = self.path.with_suffix(".log"), self.path.with_suffix(".failed")
 
-    def has_finished(self, groups: dict[str, Any]) -> bool:
+    def has_finished(self, settings: RunSettings) -> bool:
         """Not if it is now to stop later, to be tested, or to read other files."""
         stored = self.read_result().get("config", {})
-        return bool(stored) and all(g.from_json(stored[name]) == g for name, g in groups.items())
+        return bool(stored) and not settings.changes_from(stored, free=True)

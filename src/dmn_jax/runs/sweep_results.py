@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dmn_jax.runs.directory import merit
 from dmn_jax.runs.sweep_plan import Plan, Trial, TrialFolder
-from dmn_jax.scoring.measures import merit
 from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
 

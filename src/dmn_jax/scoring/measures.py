@@ -1,34 +1,16 @@
-"""Compares answers as SQuAD's scorer does: as strings, without case, punctuation or articles."""
+"""Scores over many questions."""
 
 import collections
 import random
-import re
-import string
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from dmn_prep.corpus import Question
+from dmn_prep.text.answers import exact_match, normalise
 
-PUNCTUATION = str.maketrans("", "", string.punctuation)
-ARTICLES = re.compile(r"\b(a|an|the)\b")
-
-
-def normalise(answer: str) -> str:
-    return " ".join(ARTICLES.sub(" ", answer.lower().translate(PUNCTUATION)).split())
-
-
-def exact_match(guess: str, answers: Sequence[str]) -> bool:
-    return normalise(guess) in map(normalise, answers)
-
-
-def f1(guess: str, answers: Sequence[str]) -> float:
-    """The best overlap in words with any of the answers."""
-    guessed = collections.Counter(normalise(guess).split())
-    best = 0.0
-    for answer in answers:
-        expected = collections.Counter(normalise(answer).split())
-        if shared := (guessed & expected).total():
-            best = max(best, 2 * shared / (guessed.total() + expected.total()))
-    return best
+SURE, WRONG_BELOW_F1 = 0.7, 0.5
 
 
 def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) -> float | None:
@@ -39,7 +21,8 @@ def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) 
     """
     by_page = collections.defaultdict(list)
     for number, question in enumerate(questions):
-        by_page[question.page].append(number)
+        if question.answers:
+            by_page[question.page].append(number)
     rng = random.Random(0)
     matches: list[bool] = []
     for numbers in by_page.values():
@@ -47,18 +30,40 @@ def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) 
             rng.shuffle(numbers)
             pairs = zip(numbers, numbers[1:] + numbers[:1], strict=True)
             matches += [exact_match(guesses[other], questions[own].answers) for own, other in pairs]
-    return percent(matches) if matches else None
+    return percent(matches)
 
 
-def has_loss(loss: float, is_right: bool) -> bool:
-    """A loss of 0 means that the model could not have given the answer, unless it did."""
-    return loss > 0 or is_right
+def calibration_error(confidences: list[float], right: list[bool], bins: int = 10) -> float:
+    """The gap between confidence and accuracy, averaged over bins of equal width."""
+    confidence = np.array(confidences)
+    bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(bin_of, confidence - np.array(right))).sum() / len(right))
 
 
-def merit(metrics: dict[str, float]) -> tuple[float, float]:
-    """Orders epochs, seeds and trials, by validation alone."""
-    return metrics["valid_exact_match"], -metrics["valid_loss"]
+def abstention_scores(lines: list[dict[str, Any]]) -> dict[str, float | None]:
+    """From `Evaluation.predictions`: what a user sees under the default threshold."""
+    unanswerable = [line for line in lines if not line["expected"]]
+    sure = [line for line in lines if line["confidence"] >= SURE and not line["abstains"]]
+    scores = {
+        "declines_unanswerable": percent([line["abstains"] for line in unanswerable]),
+        "withholds_right": percent([line["abstains"] for line in lines if line["exact_match"]]),
+        "sure_answers": len(sure),
+        "sure_but_wrong": percent([line["f1"] < WRONG_BELOW_F1 for line in sure]),
+    }
+    if unanswerable:
+        matches, overlaps = zip(*map(_squad2, lines), strict=True)
+        scores |= {"squad2_exact_match": percent(matches), "squad2_f1": percent(overlaps)}
+    return scores
 
 
-def percent(values: Sequence[float]) -> float:
-    return round(100 * sum(map(float, values)) / len(values), 2)
+def _squad2(line: dict[str, Any]) -> tuple[bool, float]:
+    """SQuAD 2.0's scorer: to abstain is to answer with nothing, which only nothing matches."""
+    says_nothing = line["abstains"] or not normalise(line["answer"])
+    expects_nothing = not any(map(normalise, line["expected"]))
+    if says_nothing or expects_nothing:
+        return (agrees := says_nothing == expects_nothing), agrees
+    return line["exact_match"], line["f1"]
+
+
+def percent(values: Sequence[float]) -> float | None:
+    return round(100 * sum(map(float, values)) / len(values), 2) if values else None

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dmn_jax.config import TrainConfig
-from dmn_jax.job import SETTINGS, Job, run_path
+from dmn_jax.job import Job, note_ignored, run_path, setting_groups
+from dmn_jax.models.plugins import PluginFlags, load_plugins
 from dmn_jax.reports import tables
 from dmn_jax.runs.sweep_plan import Plan, Trial, TrialFolder
 from dmn_jax.runs.sweep_results import Results
@@ -18,26 +19,28 @@ from dmn_jax.sweeps.workers import Workers
 from dmn_prep import cli
 from dmn_prep.config import DataConfig
 from dmn_prep.errors import InputError
+from dmn_prep.settings import settings_of
 
 
 def run_sweep(flags: cli.Flags, grid: Grid, seeds: Seeds) -> None:
     """Exits with status 1 if a trial failed."""
     first = flags.given(TrainConfig).get("seed", 0)
-    plan = Plan(_values(grid), range(first, first + seeds.seeds), seeds.restart_below)
+    plan = Plan(_values(grid, flags), range(first, first + seeds.seeds), seeds.restart_below)
     shard, shards = grid.share()
     queues = plan.queues()[shard::shards]
     folder = run_path(flags.followed_by(plan.rows()[0][0].flags), *plan.vary or ["seeds"])
     plan.check_fits(folder)
+    _check_effects(plan, flags)
     hash_of = functools.cache(_corpus_hash)
     jobs = {trial: _job(flags, folder, trial, hash_of) for queue in queues for trial in queue}
     if grid.dry_run:
         for trial, job in jobs.items():
-            is_finished = TrialFolder(folder, trial).has_finished(job.groups)
+            is_finished = TrialFolder(folder, trial).has_finished(job.settings)
             print(f"{trial.name}  (finished)" if is_finished else trial.name)
         return
 
     plan.write(folder)
-    failures = _Schedule(plan, folder, jobs).run(queues, seeds.workers)
+    failures = _Schedule(plan, folder, flags, jobs).run(queues, seeds.workers)
     results = Results.read([folder])
     print(tables.as_text(results))
     if shards == 1:
@@ -59,8 +62,9 @@ def _write_files(results: Results, folder: Path) -> None:
     cli.note(f"Wrote {folder / tables.RESULTS} and results.png.")
 
 
-def _values(grid: Grid) -> dict[str, list[str]]:
-    known = {field.name for group in SETTINGS for field in dataclasses.fields(group)}
+def _values(grid: Grid, flags: cli.Flags) -> dict[str, list[str]]:
+    groups = setting_groups(load_plugins(flags.read(PluginFlags).plugin))
+    known = {field.name for group in groups for field in settings_of(group)}
     for name in (values := grid.values()):
         if name == "seed":
             raise InputError("--vary=seed: use --seeds=N")
@@ -69,15 +73,26 @@ def _values(grid: Grid) -> dict[str, list[str]]:
     return values
 
 
+def _check_effects(plan: Plan, flags: cli.Flags) -> None:
+    """Over all settings, not this shard's alone, so that every shard decides alike."""
+    ignored = [Job.read(flags.followed_by(row[0].flags)).ignored for row in plan.rows()]
+    for name in plan.vary:
+        if (count := sum(name in names for names in ignored)) == len(ignored):
+            raise InputError(f"--vary={name}: it has no effect with these modules and this data")
+        if count:
+            cli.note(f"note: --{name} has no effect in {count} of the {len(ignored)} settings")
+    note_ignored(set.intersection(*ignored))
+
+
 def _job(flags: cli.Flags, folder: Path, trial: Trial, hash_of: Callable[[DataConfig], str]) -> Job:
     job = Job.read(flags.followed_by(trial.flags))
     if job.devices.distributed or job.devices.coordinator:
         raise InputError("a sweep's trials run on one host each; use --shard for several hosts")
     place, facts = TrialFolder(folder, trial), {}
     # A finished trial is not opened again, so nothing else would notice that its file has changed.
-    if place.result.exists() and job.groups["data"].data and not job.options.prepared:
-        facts["corpus_hash"] = hash_of(job.groups["data"])
-    place.check_resumable(job.groups, facts)
+    if place.result.exists() and job.settings.data.data and not job.options.prepared:
+        facts["corpus_hash"] = hash_of(job.settings.data)
+    place.check_resumable(job.settings, facts)
     return job
 
 
@@ -91,6 +106,7 @@ def _corpus_hash(config: DataConfig) -> str:
 class _Schedule:
     plan: Plan
     folder: Path
+    flags: cli.Flags
     jobs: dict[Trial, Job]
 
     def run(self, queues: list[list[Trial]], count: int) -> int:
@@ -103,7 +119,8 @@ class _Schedule:
             while waiting or workers.running:
                 if waiting and workers.idle:
                     if queue := self._still_to_run(waiting.popleft()):
-                        workers.start(self.jobs[queue[0]], self._folder(queue[0]), queue)
+                        argv = self.flags.expanded + queue[0].flags
+                        workers.start(argv, self._folder(queue[0]), queue)
                     continue
                 queue, cause = workers.wait()
                 self._announce(queue[0], cause)
@@ -117,7 +134,7 @@ class _Schedule:
 
     def _still_to_run(self, queue: list[Trial]) -> list[Trial]:
         for number, trial in enumerate(queue):
-            if not self._folder(trial).has_finished(self.jobs[trial].groups):
+            if not self._folder(trial).has_finished(self.jobs[trial].settings):
                 return queue[number:]
             if self.plan.is_settled_by(self._folder(trial).read_result()):
                 break

@@ -14,8 +14,9 @@ import threading
 from typing import Any, NamedTuple
 
 from dmn_jax.hardware.cores import usable_cores
-from dmn_jax.job import Job
+from dmn_jax.job import Job, parse_flags
 from dmn_jax.runs.sweep_plan import TrialFolder
+from dmn_jax.sweeps.config import Grid, Seeds
 from dmn_prep import cli
 from dmn_prep.files import read_text
 
@@ -44,11 +45,11 @@ class Workers:
         self.context: Any = multiprocessing.get_context("forkserver" if can_fork else "spawn")
         self.context.set_forkserver_preload(PRELOADED)
 
-    def start(self, job: Job, folder: TrialFolder, tag: Any) -> None:
+    def start(self, argv: list[str], folder: TrialFolder, tag: Any) -> None:
         folder.log.parent.mkdir(parents=True, exist_ok=True)
         folder.failure.unlink(missing_ok=True)
         cores = self.idle.pop()
-        process = self.context.Process(target=_work, args=(job, folder, cores))
+        process = self.context.Process(target=_work, args=(argv, folder, cores))
         process.start()
         self.running[process.sentinel] = Running(process, cores, folder, tag)
 
@@ -75,7 +76,7 @@ class Workers:
             running.process.join()
 
 
-def _work(job: Job, folder: TrialFolder, cores: list[int]) -> None:
+def _work(argv: list[str], folder: TrialFolder, cores: list[int]) -> None:
     if hasattr(os, "setpgrp"):  # Ctrl-C reaches the sweep alone, which passes it on once
         os.setpgrp()
     if hasattr(os, "sched_setaffinity"):
@@ -86,7 +87,8 @@ def _work(job: Job, folder: TrialFolder, cores: list[int]) -> None:
     with folder.log.open("a") as log:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
-    cli.run(lambda _: job.run(folder))
+    # Flags, not a Job, cross to this process: it has to load any plug-ins for itself.
+    cli.run(lambda _: Job.read(parse_flags(argv, None, Grid, Seeds)).run(folder))
 
 
 def _end_with_the_sweep() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import jax
 import numpy as np
 from jax.sharding import Mesh
 
@@ -11,7 +12,7 @@ from dmn_jax.hardware.devices import own_rows, place
 from dmn_jax.training.step import STACKED_BATCHES
 from dmn_prep.arrays import ABSENT
 from dmn_prep.shapes import Int
-from dmn_prep.store.batches import Batch, Shape, make_batch
+from dmn_prep.store.batches import Batch, Inputs, Shape, make_batch
 from dmn_prep.store.buckets import in_batches, make_buckets
 from dmn_prep.store.prepared import Split
 
@@ -33,10 +34,10 @@ class Feed:
         self.buckets = make_buckets(split.examples.size, rows, config.batch_size, epochs)
         self.steps_an_epoch = sum(-(-len(b.rows) // self.batch_size) for b in self.buckets)
 
-    def sample(self) -> Batch:
+    def sample(self) -> Inputs:
         """One example, to initialise a model with."""
         shape, rows = self.buckets[0]
-        return make_batch(self.split.tokens, self.split.examples, rows[:1], shape)
+        return make_batch(self.split.tokens, self.split.examples, rows[:1], shape).inputs
 
     def calls(self, first_step: int, last_step: int) -> Iterator[Call]:
         """The calls that take training from one step to another of the same epoch."""
@@ -64,5 +65,5 @@ class Feed:
         unused = self._steps_a_call(shape) - len(rows)
         rows = own_rows(np.pad(rows, ((0, unused), (0, 0)), constant_values=ABSENT), self.mesh)
         flat = make_batch(self.split.tokens, self.split.examples, rows.ravel(), shape)
-        stacked = Batch(*(array.reshape(*rows.shape, *array.shape[1:]) for array in flat))
+        stacked = jax.tree.map(lambda array: array.reshape(*rows.shape, *array.shape[1:]), flat)
         return place(stacked, self.mesh, STACKED_BATCHES)

@@ -1,5 +1,6 @@
 """The optimizer and its learning-rate schedule."""
 
+import functools
 from typing import Any
 
 import jax
@@ -11,14 +12,18 @@ from dmn_jax.config import TrainConfig
 FINAL_RATE = 0.01  # of the peak, so that training past the horizon still moves
 
 
-def make_optimizer(config: TrainConfig, steps_an_epoch: int) -> optax.GradientTransformation:
+def make_optimizer(
+    config: TrainConfig, steps_an_epoch: int, stacked: tuple[str, ...] = ()
+) -> optax.GradientTransformation:
+    """`stacked` is the model's own word on which parameters have a first axis of layers."""
     parts = [optax.clip_by_global_norm(config.clip)] if config.clip else []
     if config.l2:
         parts.append(optax.add_decayed_weights(config.l2, _is_matrix))
     if config.optimizer == "muon":
         # Scaled to the size of Adam's updates, so that one rate serves both.
+        axes = functools.partial(_muon_axes, stacked)
         parts.append(
-            optax.contrib.muon(-1.0, consistent_rms=0.2, muon_weight_dimension_numbers=_muon_axes)
+            optax.contrib.muon(-1.0, consistent_rms=0.2, muon_weight_dimension_numbers=axes)
         )
     elif config.optimizer == "adam":
         parts.append(optax.scale_by_adam())
@@ -52,11 +57,11 @@ def _is_matrix(params: Any) -> Any:
     )
 
 
-def _muon_axes(params: Any) -> Any:
+def _muon_axes(stacked: tuple[str, ...], params: Any) -> Any:
     """Muon suits dense maps. Tables of word vectors and thin matrices are left to Adam."""
 
     def axes(path: Any, p: Any) -> Any:
-        is_stack = _is_named(path, "bert")  # the encoder's layers lie along a first axis
+        is_stack = jax.tree_util.keystr(path, simple=True, separator="/").startswith(stacked)
         dense = p.ndim == 2 + is_stack and min(p.shape[-2:]) >= 32 and not _is_named(path, "table")
         return optax.contrib.MuonDimensionNumbers(p.ndim - 2, p.ndim - 1) if dense else None
 

@@ -12,7 +12,6 @@ from jax.sharding import Mesh, PartitionSpec
 from dmn_jax import runtime
 from dmn_jax.hardware.devices import AXIS, WHOLE
 from dmn_jax.interface import Model, Variables
-from dmn_jax.models.flax_model import BuiltIn
 from dmn_prep.arrays import ABSENT
 from dmn_prep.shapes import Float, Int
 from dmn_prep.store.batches import Batch
@@ -40,7 +39,7 @@ def initial_state(params: Any, optimizer: optax.GradientTransformation) -> State
 def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh) -> Steps:
     def step(state: State, frozen: Variables, batch: Batch, seed: Array) -> State:
         key = jax.random.fold_in(jax.random.key(seed), state.step)
-        real = batch.example != ABSENT
+        real = batch.inputs.example != ABSENT
         examples = lax.psum(real.sum(), AXIS)
 
         def objective(params: Any) -> tuple[Array, Array]:
@@ -59,13 +58,11 @@ def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh
         def numbered(number: Any, state: State) -> State:
             return step(state, frozen, jax.tree.map(lambda array: array[number], batches), seed)
 
-        single = len(batches.example) == 1
+        single = len(batches.inputs.example) == 1
         state = numbered(0, state) if single else lax.fori_loop(0, count, numbered, state)
         return state, state.totals + 0
 
     specs = (WHOLE, WHOLE, STACKED_BATCHES, WHOLE, WHOLE)
     sharded = jax.shard_map(steps, mesh=mesh, in_specs=specs, out_specs=WHOLE, check_vma=False)
-    options = runtime.compiler_options(
-        bfloat16=isinstance(model, BuiltIn) and model.config.bfloat16
-    )
+    options = runtime.compiler_options(bfloat16=model.needs.bfloat16)
     return jax.jit(sharded, donate_argnums=0, compiler_options=options)

@@ -9,7 +9,7 @@ from typing import Any
 
 import jax
 
-from dmn_jax.hardware.devices import sum_over_processes
+from dmn_jax.hardware.devices import gather_from_processes
 
 CALLS_BETWEEN_VOTES = 16
 
@@ -48,8 +48,8 @@ class Alarm:
         if jax.process_count() > 1 and self._calls % CALLS_BETWEEN_VOTES:
             return False
         is_due = time.monotonic() - self._last >= self.seconds
-        due, stop = sum_over_processes([is_due, self._signalled])
-        self.stop_requested = bool(stop)
+        due, stop = map(any, zip(*gather_from_processes([is_due, self._signalled]), strict=True))
+        self.stop_requested = stop
         if due:
             self._last = time.monotonic()
-        return bool(due or stop)
+        return due or stop

@@ -11,21 +11,22 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
-from dmn_jax.answering.engine import Predictor
 from dmn_jax.config import TrainConfig
-from dmn_jax.hardware.devices import batch_mesh, place, sum_over_processes, to_host
-from dmn_jax.interface import Model, Variables
+from dmn_jax.hardware.devices import batch_mesh, place, to_host
+from dmn_jax.interface import Model
 from dmn_jax.runs.checkpoints import Checkpoints
-from dmn_jax.runs.directory import RunDirectory
-from dmn_jax.scoring.measures import exact_match, f1, has_loss, merit
+from dmn_jax.runs.directory import RunDirectory, merit
+from dmn_jax.runs.kept import Kept
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_jax.training.events import Events
 from dmn_jax.training.feed import Feed
 from dmn_jax.training.optimizers import make_optimizer
 from dmn_jax.training.step import State, initial_state, make_steps
 from dmn_jax.training.stopping import Alarm, Interrupted
+from dmn_jax.training.validation import Validator
 from dmn_prep.cli import note
 from dmn_prep.errors import InputError
-from dmn_prep.store.prepared import Prepared, Split
+from dmn_prep.store.prepared import Prepared
 
 CALLS_IN_FLIGHT = 2
 
@@ -47,26 +48,25 @@ class Trainer:
         data: Prepared,
         config: TrainConfig,
         run: RunDirectory,
-        start_from: Any = None,
+        base: SavedModel | None = None,
     ) -> None:
-        """`start_from` gives trained parameters to begin with, in place of random ones."""
-        self.config, self.run = config, run
-        self.valid = data.split("valid") if data.has("valid") else None
+        """It begins with the parameters of `base`, if there is one, in place of random ones."""
+        self.config, self.run, self.is_fine_tuning = config, run, base is not None
         self.mesh = batch_mesh(jax.devices())
         self.feed = Feed(data.split("train"), config, self.mesh)
-        self.predictor = Predictor(model, data.vocabulary)
-        optimizer = make_optimizer(config, self.feed.steps_an_epoch)
-        self.steps = make_steps(model, optimizer, self.mesh)
-        self.frozen = dict(model.init(jax.random.key(config.seed), self.feed.sample()))
-        params = self.frozen.pop("params")
-        self.is_fine_tuning = start_from is not None
-        state = initial_state(start_from if self.is_fine_tuning else params, optimizer)
-        self.state: State = jax.tree.map(np.array, state)
-        self.progress, self.unsaved_best = Progress(), None
+        self.validator = Validator(model, data, base.calibration if base else None)
+        optimizer = make_optimizer(config, self.feed.steps_an_epoch, model.needs.stacked)
+        self.steps, self.frozen = make_steps(model, optimizer, self.mesh), model.frozen()
+        key = jax.random.key(config.seed)
+        params = base.params if base else model.init(key, self.feed.sample())["params"]
+        self.state: State = jax.tree.map(np.array, initial_state(params, optimizer))
+        self.progress = Progress()
+        self.saved_step: int | None = None
+        self.unsaved_best: Kept | None = None
         self.is_leader = jax.process_index() == 0
 
-    def train(self) -> Variables:
-        """Trains, or resumes, until a stopping point. Returns the variables that are kept."""
+    def train(self) -> Kept:
+        """Trains, or resumes, until a stopping point."""
         self.alarm = Alarm(self.config.checkpoint_seconds)
         with (
             contextlib.closing(Checkpoints(self.run.best)) as self.best,
@@ -78,21 +78,27 @@ class Trainer:
             while self.progress.step < self._last_step():
                 self._train_epoch()
             self._save()
-        return {"params": Checkpoints(self.run.best, read_only=True).restore()[0], **self.frozen}
+        return Kept.restore(Checkpoints(self.run.best, read_only=True), self.run)
 
     def _resume(self) -> None:
         if self.latest.step is not None:
             self.state, notes = self.latest.restore(self.state)
-            self.progress = Progress(**notes)
+            self.progress, self.saved_step = Progress(**notes), notes["step"]
             self._say(f"Resuming from step {self.progress.step:,}.")
         was_kept = self.progress.best is not None
         # After a kill between the two saves, best/ is ahead of what latest/ knows of it.
-        self.progress.best = None if self.best.step is None else self.best.restore()[1]
+        kept = None if self.best.step is None else Kept.restore(self.best, self.run)
+        self.progress.best = kept.metrics if kept else None
         self.state = place(self.state, self.mesh)
         self.placed_frozen = place(self.frozen, self.mesh)
         self.started = time.monotonic() - self.progress.seconds
-        # A base to fine-tune, or what is left after best/ was lost, is the model to beat.
-        if self.progress.best is None and (self.is_fine_tuning or was_kept):
+        if kept and kept.calibration:
+            self._show_calibration(kept)
+        elif kept:
+            self.validator.validate({"params": kept.params, **self.frozen})
+            self.unsaved_best = kept._replace(calibration=self.validator.calibrate())
+        elif self.is_fine_tuning or was_kept:
+            # A base to fine-tune, or what is left after best/ was lost, is the model to beat.
             self._validate({"epoch": len(self.progress.history), "step": self.progress.step})
 
     def _last_step(self) -> int:
@@ -151,25 +157,11 @@ class Trainer:
     def _validate(self, line: dict[str, Any]) -> None:
         """Adds the validation metrics to `line`, and keeps the parameters if they are the best."""
         params = to_host(self.state.params)
-        if self.valid is not None:
-            line |= self._scores({"params": params, **self.frozen}, self.valid)
+        line |= self.validator.validate({"params": params, **self.frozen})
         best = self.progress.best
         if best is None or self.config.keep == "last" or merit(line) > merit(best):
-            self.progress.best, self.unsaved_best = line, params
-
-    def _scores(self, variables: Variables, valid: Split) -> dict[str, float]:
-        rows = np.arange(jax.process_index(), len(valid), jax.process_count())
-        sums = np.zeros(4)
-        for row, guess in zip(rows, self.predictor.guesses(variables, valid, rows), strict=True):
-            text, answers = guess.best.text, valid.question(row).answers
-            is_right = exact_match(text, answers)
-            sums += (is_right, f1(text, answers), guess.loss, has_loss(guess.loss, is_right))
-        matches, overlap, loss, with_target = sum_over_processes(sums.tolist())
-        return {
-            "valid_loss": loss / max(with_target, 1),
-            "valid_exact_match": 100 * matches / len(valid),
-            "valid_f1": 100 * overlap / len(valid),
-        }
+            self.progress.best = line
+            self.unsaved_best = Kept(params, line, self.validator.calibrate())
 
     def _checkpoint_if_due(self) -> None:
         if self.alarm.rings():
@@ -180,20 +172,24 @@ class Trainer:
 
     def _save(self) -> None:
         progress = self.progress
-        if progress.step == self.latest.step and self.unsaved_best is None:
+        if progress.step == self.saved_step and self.unsaved_best is None:
             return
         state = to_host(self.state)
         if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):
             raise self._diverged()
         progress.seconds = time.monotonic() - self.started
         if self.is_leader:  # these spoke of an earlier end
-            for path in (self.run.result, self.run.calibration, self.run.examples):
+            for path in (self.run.result, self.run.examples):
                 path.unlink(missing_ok=True)
-        if self.unsaved_best is not None and progress.best:
-            self.best.save(progress.best["step"], self.unsaved_best, progress.best)
-            self.best.wait()  # the latest step must never speak of a best that is not there
-            self.unsaved_best = None
+        if self.unsaved_best:  # first: the latest step must never speak of a best that is not there
+            self.unsaved_best.save(self.best)
+            self._show_calibration(self.unsaved_best)
         self.latest.save(progress.step, state, dataclasses.asdict(progress))
+        self.saved_step, self.unsaved_best = progress.step, None
+
+    def _show_calibration(self, kept: Kept) -> None:
+        if self.is_leader and kept.calibration:
+            kept.calibration.write(self.run.calibration)
 
     def _diverged(self) -> InputError:
         return InputError(

@@ -10,12 +10,12 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import DTypeLike
 
-from dmn_jax.config import ModelConfig
+from dmn_jax.interface import Prediction, WordScores
+from dmn_jax.models.flax_model import Output
 from dmn_jax.nn.layers import EXCLUDED, Dropout, zeros
 from dmn_jax.nn.recurrence import Weights, gru_cell, lstm_cell, recur, tanh_cell
-from dmn_jax.nn.scores import Choices, Output
 from dmn_prep.shapes import Float, Int
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Inputs, Targets
 from dmn_prep.store.prepared import Sizes
 from dmn_prep.text.vocabulary import END
 
@@ -29,37 +29,41 @@ glorot = nn.initializers.glorot_uniform()
 class KerasRNN(nn.Module):
     """Story and question each go through an embedding and a cell of their own."""
 
-    config: ModelConfig
     words: int
     sizes: Sizes
+    width: int
+    hidden: int
+    cell: str
 
     @nn.compact
-    def __call__(self, batch: Batch, key: Array | None = None) -> Output:
-        config, states = self.config, []
-        for name, tokens in zip(("story", "question"), laid_out(batch, self.sizes), strict=True):
-            vectors = embedding(self.words, config.embedding, f"{name}_embedding")(tokens)
-            states.append(LastState(config.model, config.hidden, name=name)(vectors))
-        return classify(jnp.concatenate(states, -1), self.words, batch)
+    def __call__(self, inputs: Inputs, targets: Targets | None, key: Array | None) -> Output:
+        states = []
+        for name, tokens in zip(("story", "question"), laid_out(inputs, self.sizes), strict=True):
+            vectors = embedding(self.words, self.width, f"{name}_embedding")(tokens)
+            states.append(LastState(self.cell, self.hidden, name=name)(vectors))
+        return classify(jnp.concatenate(states, -1), self.words, targets)
 
 
 class KerasMemNN(nn.Module):
     """Figure 4. Its softmax runs over the question's positions, not over the story."""
 
-    config: ModelConfig
     words: int
     sizes: Sizes
+    width: int
+    hidden: int
+    dropout: float
 
     @nn.compact
-    def __call__(self, batch: Batch, key: Array | None = None) -> Output:
-        config, drop = self.config, Dropout(self.config.dropout, key, batch.example)
-        story, question = laid_out(batch, self.sizes)
-        m = drop(embedding(self.words, config.embedding, "story_embedding")(story))
+    def __call__(self, inputs: Inputs, targets: Targets | None, key: Array | None) -> Output:
+        drop = Dropout(self.dropout, key, inputs.example)
+        story, question = laid_out(inputs, self.sizes)
+        m = drop(embedding(self.words, self.width, "story_embedding")(story))
         c = drop(embedding(self.words, self.sizes.question, "response_embedding")(story))
-        q = drop(embedding(self.words, config.embedding, "question_embedding")(question))
+        q = drop(embedding(self.words, self.width, "question_embedding")(question))
         response = jax.nn.softmax(m @ q.swapaxes(1, 2)) + c
         joined = jnp.concatenate([response.swapaxes(1, 2), q], -1)
-        state = LastState("lstm", config.hidden, name="lstm")(joined)
-        return classify(drop(state), self.words, batch)
+        state = LastState("lstm", self.hidden, name="lstm")(joined)
+        return classify(drop(state), self.words, targets)
 
 
 class LastState(nn.Module):
@@ -80,14 +84,14 @@ class LastState(nn.Module):
         return recur(cell, Weights(w, u, b), inputs, jnp.ones(inputs.shape[:2]))[:, -1, :hidden]
 
 
-def laid_out(batch: Batch, sizes: Sizes) -> tuple[Int[Array, "B T"], Int[Array, "B Q"]]:
+def laid_out(inputs: Inputs, sizes: Sizes) -> tuple[Int[Array, "B T"], Int[Array, "B Q"]]:
     def left_padded(tokens: Array, length: Array, width: int) -> Array:
         source = jnp.arange(-width, 0)[None] + length[:, None]
         moved = jnp.take_along_axis(tokens, source, 1, mode="clip")
         return jnp.where(source >= 0, jnp.maximum(moved - SHIFT, 0), 0)
 
-    story = left_padded(batch.tokens, batch.fact_length.sum(1), sizes.tokens)
-    return story, left_padded(batch.question, batch.question_length, sizes.question)
+    story = left_padded(inputs.tokens, inputs.fact_length.sum(1), sizes.tokens)
+    return story, left_padded(inputs.question, inputs.question_length, sizes.question)
 
 
 def embedding(words: int, width: int, name: str) -> nn.Module:
@@ -97,7 +101,7 @@ def embedding(words: int, width: int, name: str) -> nn.Module:
     return nn.Embed(words - SHIFT, width, embedding_init=uniform, name=name)
 
 
-def classify(state: Float[Array, "B H"], words: int, batch: Batch) -> Output:
+def classify(state: Float[Array, "B H"], words: int, targets: Targets | None) -> Output:
     logits = nn.Dense(words - SHIFT, kernel_init=glorot, name="output")(state)
-    choices = Choices(jnp.pad(logits, ((0, 0), (SHIFT, 0)), constant_values=EXCLUDED), batch.answer)
-    return Output(choices, jnp.zeros((*batch.fact_start.shape, 0)), choices.loss())
+    scores = WordScores(jnp.pad(logits, ((0, 0), (SHIFT, 0)), constant_values=EXCLUDED))
+    return Output(Prediction(scores), scores.loss(targets).value if targets else None)

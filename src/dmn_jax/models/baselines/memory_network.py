@@ -18,13 +18,13 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from dmn_jax.config import ModelConfig
+from dmn_jax.interface import Prediction, WordScores
 from dmn_jax.models.dmn.question import question_mask
 from dmn_jax.models.dmn.supervision import supports_by_hop
+from dmn_jax.models.flax_model import Output
 from dmn_jax.nn.layers import example_keys, pick
-from dmn_jax.nn.scores import Choices, Output
 from dmn_prep.shapes import Bool, Float, Int
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Inputs, Targets
 
 MARGIN = 0.1
 NEGATIVES = 10  # sampled for each term of the loss
@@ -33,14 +33,15 @@ small = nn.initializers.normal(0.05)
 
 
 class MemoryNetwork(nn.Module):
-    config: ModelConfig
     words: int
+    width: int
+    hops: int
 
     @nn.compact
-    def __call__(self, batch: Batch, key: Array | None = None) -> Output:
-        hops, width, present = self.config.hops, self.config.embedding, batch.fact_length > 0
+    def __call__(self, inputs: Inputs, targets: Targets | None, key: Array | None) -> Output:
+        hops, width, present = self.hops, self.width, inputs.fact_length > 0
         slot = jnp.arange(present.shape[1])[None]
-        bag, memories = self._bags(batch)  # I and G
+        bag, memories = self._bags(inputs)  # I and G
         # The last of each is the candidate's.
         u_o = self.param("output", small, (hops + 2, self.words, width))
         u_r = self.param("response", small, (hops + 2, self.words, width))
@@ -49,38 +50,42 @@ class MemoryNetwork(nn.Module):
 
         x_o, x_r, loss = bag @ u_o[0], bag @ u_r[0], jnp.zeros(len(bag))
         found, attention = jnp.full(len(bag), slot.size), jnp.zeros((*present.shape, hops))
-        for hop, target in enumerate(supports_by_hop(batch, hops)):  # O
+        for hop in range(hops):  # O
             for_later, for_after_found = time @ x_o.T
             match = jnp.einsum("bfv,bv->bf", memories, x_o @ u_o[-1].T)
             match += for_after_found[:, None] * (slot > found[:, None])
             found = tournament(match, for_later, present)
-            if keys is not None:
+            if targets and keys is not None:
+                target = supports_by_hop(targets, hops)[hop]
                 is_later = jnp.sign(target[:, None] - slot)
                 lead = pick(match, target)[:, None] - match + for_later[:, None] * is_later
-                loss += ranking_loss(lead, target, present, example_keys(keys[hop], batch.example))
+                loss += ranking_loss(lead, target, present, example_keys(keys[hop], inputs.example))
                 found = jnp.where(target >= 0, target, found)
             attention = attention.at[..., hop].set(slot == found[:, None])
             memory = jnp.einsum("bf,bfv->bv", attention[..., hop], memories)
             x_o, x_r = x_o + memory @ u_o[hop + 1], x_r + memory @ u_r[hop + 1]
 
         scores = x_r @ u_r[-1].T  # R
-        if keys is not None:
-            lead, anything = pick(scores, batch.answer)[:, None] - scores, jnp.ones_like(bag, bool)
+        if targets and keys is not None:
+            lead, anything = (
+                pick(scores, targets.answer)[:, None] - scores,
+                jnp.ones_like(bag, bool),
+            )
             loss += ranking_loss(
-                lead, batch.answer, anything, example_keys(keys[-1], batch.example)
+                lead, targets.answer, anything, example_keys(keys[-1], inputs.example)
             )
         # In units of the margin, so that a softmax makes a usable confidence of them.
-        return Output(Choices(scores / MARGIN, batch.answer), attention, loss)
+        return Output(Prediction(WordScores(scores / MARGIN), attention), loss)
 
     @nn.nowrap
-    def _bags(self, batch: Batch) -> tuple[Float[Array, "B V"], Float[Array, "B F V"]]:
+    def _bags(self, inputs: Inputs) -> tuple[Float[Array, "B V"], Float[Array, "B F V"]]:
         def count(tokens: Array, bag: Array, bags: int) -> Array:
             places = jnp.where(bag >= 0, bag, bags), tokens
             return jnp.zeros((bags, self.words)).at[places].add(1, mode="drop")
 
         counts = jax.vmap(count, (0, 0, None))
-        question = counts(batch.question, jnp.where(question_mask(batch), 0, -1), 1)[:, 0]
-        return question, counts(batch.tokens, batch.token_fact, batch.fact_start.shape[1])
+        question = counts(inputs.question, jnp.where(question_mask(inputs), 0, -1), 1)[:, 0]
+        return question, counts(inputs.tokens, inputs.token_fact, inputs.fact_start.shape[1])
 
 
 def tournament(

@@ -8,45 +8,52 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from dmn_jax.config import ModelConfig
 from dmn_jax.models.dmn.input import Facts
-from dmn_jax.models.dmn.question import Question
+from dmn_jax.models.dmn.question import EncodedQuestion
 from dmn_jax.nn.layers import Dropout
 from dmn_prep.arrays import ABSENT
 from dmn_prep.shapes import Float, Int
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Inputs
 
 PLACES = 8  # that are told apart, counting from each end of a sentence
 
 
 class Linked(nn.Module):
-    config: ModelConfig
+    hidden: int
+    layers: int
+    word_match: bool
 
     @nn.compact
     def __call__(
-        self, vectors: Float[Array, "B T D"], batch: Batch, question: Question, drop: Dropout
+        self,
+        vectors: Float[Array, "B T D"],
+        inputs: Inputs,
+        question: EncodedQuestion,
+        drop: Dropout,
     ) -> Facts:
-        hidden, fact, count = self.config.hidden, batch.token_fact, batch.fact_start.shape[1]
+        hidden, fact, count = self.hidden, inputs.token_fact, inputs.fact_start.shape[1]
         width, init = vectors.shape[-1], nn.initializers.normal(1.0)
-        place = jnp.arange(fact.shape[1])[None] - gather(batch.fact_start, fact)
-        own = places(place, gather(batch.fact_length, fact))
+        place = jnp.arange(fact.shape[1])[None] - gather(inputs.fact_start, fact)
+        own = places(place, gather(inputs.fact_length, fact))
         vectors += own @ self.param("place", init, (2 * PLACES, width))
-        if self.config.word_match:
+        if self.word_match:
             # Where the question has a word tells its role there, whatever word it is.
-            asked = places(jnp.arange(question.mask.shape[1])[None], batch.question_length[:, None])
-            same = (batch.tokens[..., None] == batch.question[:, None]) & question.mask[:, None]
+            asked = places(
+                jnp.arange(question.mask.shape[1])[None], inputs.question_length[:, None]
+            )
+            same = (inputs.tokens[..., None] == inputs.question[:, None]) & question.mask[:, None]
             vectors += same @ asked @ self.param("asked", init, (2 * PLACES, width))
         tokens = nn.relu(nn.Dense(hidden, name="window")(with_neighbours(vectors, fact)))
 
-        word = jnp.where(fact == ABSENT, ABSENT, jax.vmap(first_occurrence)(batch.tokens))
-        for number in range(self.config.layers):
+        word = jnp.where(fact == ABSENT, ABSENT, jax.vmap(first_occurrence)(inputs.tokens))
+        for number in range(self.layers):
             context = nn.Dense(hidden, name=f"context_{number}")(mean(tokens, fact, count))
             told = nn.relu(tokens + gather(context, fact))
             heard = nn.Dense(hidden, name=f"link_{number}")(mean_of_others(told, word))
             tokens = nn.relu(told + drop(heard, along_sequence=True))
         facts = nn.tanh(nn.Dense(hidden, name="fact")(nn.LayerNorm()(mean(tokens, fact, count))))
-        read = Facts(drop(facts, along_sequence=True), batch.fact_length > 0)
-        if not self.config.word_match:
+        read = Facts(drop(facts, along_sequence=True), inputs.fact_length > 0)
+        if not self.word_match:
             return read
         meaning = self.param("overlap", nn.initializers.normal(0.5), (2 * PLACES, hidden))
 

@@ -12,7 +12,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from dmn_jax.config import ModelConfig
 from dmn_jax.models.dmn.input import Facts
 from dmn_jax.models.dmn.timing import TIME_FEATURES, prefer_an_end, relative_time
 from dmn_jax.nn.gates import GateScores
@@ -30,10 +29,10 @@ class Memory(NamedTuple):
 class GatedMemory(nn.Module):
     """The paper's: equations 7 to 10."""
 
-    config: ModelConfig
+    hops: int
 
     @nn.compact
-    def __call__(self, facts: Facts, q: Float[Array, "B H"], forced: None) -> Memory:
+    def __call__(self, facts: Facts, q: Float[Array, "B H"]) -> Memory:
         hidden = q.shape[-1]
         score = GateScores(all_nine=True, name="gate")(facts.vectors, q)
         episode = episode_reader(gru_cell, CellWeights(hidden, name="episode")(hidden), facts)
@@ -45,18 +44,21 @@ class GatedMemory(nn.Module):
             e = episode(gates)  # (8, 9)
             return gru_step(update, e, m), (gates, scores)  # (10)
 
-        m, by_hop = lax.scan(hop, jnp.zeros_like(q), length=self.config.hops)
+        m, by_hop = lax.scan(hop, jnp.zeros_like(q), length=self.hops)
         return Memory(m, *by_hop)
 
 
 class SoftmaxHops(nn.Module):
     """What memories with softmax gates share: from m = q, a hop gates the facts and updates m."""
 
-    config: ModelConfig
+    hops: int
+    end_of_passes: bool = False
+    relative_time: bool = False
+    recency: bool = False
 
     @nn.nowrap
     def with_end_fact(self, facts: Facts) -> Facts:
-        if not self.config.end_of_passes:
+        if not self.end_of_passes:
             return facts
         examples, _, hidden = facts.vectors.shape
         end = jnp.tile(self.param("end", nn.initializers.normal(0.1), (hidden,)), (examples, 1, 1))
@@ -74,20 +76,20 @@ class SoftmaxHops(nn.Module):
         forced: Int[Array, "P B"] | None,
     ) -> Memory:
         """`update` takes m, the gates and the hop's own part of `layers`."""
-        config, hidden = self.config, q.shape[-1]
-        count = facts.mask.shape[1] - config.end_of_passes
-        if config.relative_time:
+        hidden = q.shape[-1]
+        count = facts.mask.shape[1] - self.end_of_passes
+        if self.relative_time:
             time = self.param("time", nn.initializers.normal(1.0), (TIME_FEATURES, hidden))
-        if config.recency:
+        if self.recency:
             ends = self.param("ends", zeros, (hidden, 2))
 
         def hop(carry: Any, given: Any) -> tuple[Any, Any]:
             (m, has_ended, last, earlier), (layer, target) = carry, given
-            more = relative_time(last, earlier) @ time if config.relative_time else 0
+            more = relative_time(last, earlier) @ time if self.relative_time else 0
             if facts.overlap:
                 more += jnp.pad(facts.overlap(last), ((0, 0), (0, last.shape[1] - count), (0, 0)))
             scores = score(m, more)
-            if config.recency:
+            if self.recency:
                 ordered = masked(scores, facts.mask)[:, :count]
                 scores = scores.at[:, :count].set(prefer_an_end(ordered, nn.sigmoid(m @ ends)))
             scores = masked(scores, facts.mask)
@@ -95,7 +97,7 @@ class SoftmaxHops(nn.Module):
             if target is not None:
                 taught = jax.nn.one_hot(target, gates.shape[1])
                 gates = jnp.where(target[:, None] >= 0, taught, gates)
-            if config.end_of_passes:
+            if self.end_of_passes:
                 has_ended |= gates.argmax(1, keepdims=True) == count
             m = jnp.where(has_ended, m, update(m, gates, layer))
             # The end-of-passes fact stands nowhere in the story.
@@ -104,7 +106,7 @@ class SoftmaxHops(nn.Module):
 
         unread = jnp.zeros(facts.mask.shape, q.dtype)
         start = q, jnp.zeros((len(q), 1), bool), unread, unread
-        (m, *_), by_hop = lax.scan(hop, start, (layers, forced), length=config.hops)
+        (m, *_), by_hop = lax.scan(hop, start, (layers, forced), length=self.hops)
         return Memory(m, *by_hop)
 
 
@@ -113,7 +115,7 @@ class WeightedGRUMemory(SoftmaxHops):
 
     @nn.compact
     def __call__(
-        self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None
+        self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None = None
     ) -> Memory:
         hidden, read = q.shape[-1], self.with_end_fact(facts)
         score = GateScores(all_nine=True, name="gate")(read.vectors, q)
@@ -131,13 +133,15 @@ class SoftmaxMemory(SoftmaxHops):
     The episode e is an attention GRU's last state or, if order does not matter, a weighted sum.
     """
 
+    attention_gru: bool = False
+
     @nn.compact
     def __call__(
-        self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None
+        self, facts: Facts, q: Float[Array, "B H"], forced: Int[Array, "P B"] | None = None
     ) -> Memory:
-        hidden, hops, read = q.shape[-1], self.config.hops, self.with_end_fact(facts)
+        hidden, hops, read = q.shape[-1], self.hops, self.with_end_fact(facts)
         score = GateScores(all_nine=False, name="gate")(read.vectors, q)
-        if self.config.memory_module == "attention_gru":
+        if self.attention_gru:
             weights = CellWeights(hidden, gates=2, name="episode")(hidden)
             episode = episode_reader(attention_cell, weights, read)
         else:

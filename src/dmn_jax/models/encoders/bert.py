@@ -6,12 +6,14 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.nn.initializers import normal
 
 from dmn_jax.nn.layers import Dropout, masked, zeros
 from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.text.encoder_files import LAYER, Encoder
 
-Part = dict[str, Array]  # a kernel and a bias, and perhaps an adapter's `down` and `up`
+Part = dict[str, Any]  # a kernel and a bias, and perhaps an adapter's `down` and `up`
+Layer = dict[str, Part]
 
 
 class Bert(nn.Module):
@@ -24,7 +26,6 @@ class Bert(nn.Module):
     encoder: Encoder
     rank: int
     dtype: Any = jnp.float32  # of the linear layers' products
-    merges: bool = False  # add each adapter to its matrix first: quicker for a large batch
 
     @nn.compact
     def __call__(
@@ -50,9 +51,7 @@ class Bert(nn.Module):
         x = drop(self._norm(norm, x), along_sequence=True)
 
         # A scan would compile sooner, but copy every layer's activations for the gradient.
-        tuned = {name: self._tuned(name, [w[name] for w in pretrained["layers"]]) for name in LAYER}
-        for number in range(len(pretrained["layers"])):
-            w = {name: parts[number] for name, parts in tuned.items()}
+        for w in pretrained.get("merged") or self._tuned(pretrained["layers"]):
             mixed = self._linear(w["mix"], self._attend(w, x, mask))
             x = self._norm(w["mix_norm"], x + drop(mixed, along_sequence=True))
             wide = jax.nn.gelu(self._linear(w["widen"], x), approximate=False)
@@ -61,7 +60,7 @@ class Bert(nn.Module):
         return x
 
     @nn.nowrap
-    def _attend(self, w: dict[str, Part], x: Array, mask: Array) -> Array:
+    def _attend(self, w: Layer, x: Array, mask: Array) -> Array:
         by_head = (*x.shape[:2], self.encoder.heads, -1)
         q, k, v = (self._linear(w[name], x).reshape(by_head) for name in ("query", "key", "value"))
         scores = jnp.einsum("bnhd,bmhd->bhnm", q * q.shape[-1] ** -0.5, k)
@@ -71,8 +70,6 @@ class Bert(nn.Module):
     @nn.nowrap
     def _linear(self, w: Part, x: Float[Array, "B N inputs"]) -> Float[Array, "B N outputs"]:
         """Kept apart from its adapter, a matrix needs no gradient."""
-        if self.merges and "down" in w:
-            w = {"kernel": w["kernel"] + w["down"] @ w["up"], "bias": w["bias"]}
         rows = x.reshape(-1, x.shape[-1]).astype(self.dtype)
         y = rows @ w["kernel"].astype(self.dtype)
         if "down" in w:
@@ -85,17 +82,40 @@ class Bert(nn.Module):
         return standard * w["kernel"][None, None] + w["bias"][None, None]
 
     @nn.nowrap
-    def _tuned(self, name: str, parts: list[Part]) -> list[Part]:
-        """One part of every layer. Its changes are stacked, so the optimizer has few arrays."""
-        depth, shape = len(parts), parts[0]["kernel"].shape
-        changes = {"bias": self.param(f"{name}_bias", zeros, (depth, shape[-1]))}
-        if len(shape) == 2 and self.rank:
-            init = nn.initializers.normal(shape[0] ** -0.5)
-            changes["down"] = self.param(f"{name}_down", init, (depth, shape[0], self.rank))
-            changes["up"] = self.param(f"{name}_up", zeros, (depth, self.rank, shape[1]))
-        else:
-            changes["kernel"] = self.param(name, zeros, (depth, *shape))
-        return [
-            part | {k: part.get(k, 0) + change[number] for k, change in changes.items()}
-            for number, part in enumerate(parts)
-        ]
+    def _tuned(self, layers: list[Layer]) -> list[Layer]:
+        """Each kind of change is stacked over the layers, so the optimizer has few arrays."""
+        inits: dict[str, tuple[Any, tuple[int, ...]]] = {}
+        for name in LAYER:
+            shape = layers[0][name]["kernel"].shape
+            inits[f"{name}_bias"] = zeros, shape[-1:]
+            if len(shape) == 2 and self.rank:
+                inits[f"{name}_down"] = normal(shape[0] ** -0.5), (shape[0], self.rank)
+                inits[f"{name}_up"] = zeros, (self.rank, shape[1])
+            else:
+                inits[name] = zeros, shape
+        changes = {n: self.param(n, init, (len(layers), *s)) for n, (init, s) in inits.items()}
+        return _changed(layers, changes)
+
+
+def merged(pretrained: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The weights with the trained changes added in, so that answering needs no adapters."""
+
+    def merge(part: Part) -> Part:
+        adapter = part["down"] @ part["up"] if "down" in part else 0
+        return {"kernel": part["kernel"] + adapter, "bias": part["bias"]}
+
+    layers = _changed(pretrained["layers"], changes)
+    whole = [{name: merge(part) for name, part in layer.items()} for layer in layers]
+    return {"embeddings": pretrained["embeddings"], "merged": whole}
+
+
+def _changed(layers: list[Layer], changes: dict[str, Any]) -> list[Layer]:
+    def changed(part: Part, name: str, number: int) -> Part:
+        names = {"kernel": name} | {key: f"{name}_{key}" for key in ("bias", "down", "up")}
+        own = {key: changes[stored][number] for key, stored in names.items() if stored in changes}
+        return part | {key: part.get(key, 0) + change for key, change in own.items()}
+
+    return [
+        {name: changed(part, name, number) for name, part in layer.items()}
+        for number, layer in enumerate(layers)
+    ]

@@ -7,10 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from dmn_jax.config import ModelConfig
 from dmn_jax.models.dmn.input import Facts
-from dmn_jax.models.dmn.question import Question, question_mask
+from dmn_jax.models.dmn.question import EncodedQuestion, question_mask
 from dmn_jax.models.encoders.bert import Bert
+from dmn_jax.models.encoders.shortlist import Shortlist
 from dmn_jax.models.readers.question_aware import (
     fact_features,
     pooled_facts,
@@ -20,7 +20,7 @@ from dmn_jax.models.readers.question_aware import (
 from dmn_jax.nn.layers import Dropout, example_keys, zeros
 from dmn_prep.arrays import ABSENT
 from dmn_prep.shapes import Bool, Float, Int
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Inputs
 from dmn_prep.text.encoder_files import Encoder
 
 MAX_SKIP = 96
@@ -29,27 +29,30 @@ MAX_SKIP = 96
 class Encoded(nn.Module):
     """Reads [CLS] question [SEP] facts [SEP], with the reader's token features added."""
 
-    config: ModelConfig
     encoder: Encoder
+    hidden: int
+    adapter_rank: int
+    bfloat16: bool
+    shortlist: Shortlist | None
 
     @nn.compact
-    def __call__(self, batch: Batch, drop: Dropout) -> tuple[Question, Facts]:
-        asked, present = question_mask(batch), batch.token_fact != ABSENT
-        one, page = jnp.ones_like(batch.tokens[:, :1]), asked.shape[1] + 2
+    def __call__(self, inputs: Inputs, drop: Dropout) -> tuple[EncodedQuestion, Facts]:
+        asked, present = question_mask(inputs), inputs.token_fact != ABSENT
+        one, page = jnp.ones_like(inputs.tokens[:, :1]), asked.shape[1] + 2
         opening, separator = one * self.encoder.opening, one * self.encoder.separator
-        tokens = jnp.concatenate([opening, batch.question, separator, batch.tokens, separator], 1)
+        tokens = jnp.concatenate([opening, inputs.question, separator, inputs.tokens, separator], 1)
         mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
         segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
         width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
         # Starting at zero, they leave the pretrained encoder as it was.
         features = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")
-        added = jnp.pad(features(self._features(batch)), ((0, 0), (page, 1), (0, 0)))
+        added = jnp.pad(features(self._features(inputs)), ((0, 0), (page, 1), (0, 0)))
         states = self._encode(tokens, segments, mask, added, drop)
 
         words = states[:, 1 : page - 1]
-        mean = (words * asked[..., None]).sum(1) / jnp.maximum(batch.question_length, 1)[:, None]
-        question = Question(states[:, 0] + mean, words, asked)
-        return question, pooled_facts(states[:, page:-1], batch, drop)
+        mean = (words * asked[..., None]).sum(1) / jnp.maximum(inputs.question_length, 1)[:, None]
+        question = EncodedQuestion(states[:, 0] + mean, words, asked)
+        return question, pooled_facts(states[:, page:-1], inputs, drop)
 
     @nn.nowrap
     def _encode(
@@ -61,23 +64,22 @@ class Encoded(nn.Module):
         drop: Dropout,
     ) -> Float[Array, "B N H"]:
         """The encoder is the dear part, so padding is moved to the end and cut off."""
-        config, training = self.config, drop.key is not None
-        room = config.shortlist(training) if config.selector else None
+        training = drop.key is not None
+        room = self.shortlist.tokens(training) if self.shortlist else None
         rows, place = jnp.arange(len(mask))[:, None], jnp.cumsum(mask, 1) - 1
         packed = rows, jnp.argsort(~mask, 1, stable=True)[:, :room]
         positions = place + segments * _skip(drop)
-        dtype = jnp.bfloat16 if config.bfloat16 and training else jnp.float32
-        merges = not training and len(tokens) > 1
-        bert = Bert(self.encoder, config.adapter_rank, dtype, merges, name="bert")
+        dtype = jnp.bfloat16 if self.bfloat16 and training else jnp.float32
+        bert = Bert(self.encoder, self.adapter_rank, dtype, name="bert")
         inputs = tokens[packed], segments[packed], positions[packed], mask[packed], added[packed]
         states = bert(*inputs, drop)
-        return nn.Dense(config.hidden, name="projection")(states)[rows, place]
+        return nn.Dense(self.hidden, name="projection")(states)[rows, place]
 
     @nn.nowrap
-    def _features(self, batch: Batch) -> Array:
-        own = token_features(batch, same_stem(batch.token_stem, batch.question_stem))
-        fact = jnp.maximum(batch.token_fact, 0)[..., None]
-        return jnp.concatenate([own, jnp.take_along_axis(fact_features(batch), fact, 1)], -1)
+    def _features(self, inputs: Inputs) -> Array:
+        own = token_features(inputs, same_stem(inputs.token_stem, inputs.question_stem))
+        fact = jnp.maximum(inputs.token_fact, 0)[..., None]
+        return jnp.concatenate([own, jnp.take_along_axis(fact_features(inputs), fact, 1)], -1)
 
 
 def _skip(drop: Dropout) -> Array | int:

@@ -1,54 +1,54 @@
 """A quick reader's gates choose the few facts that the encoder has time to read."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from dmn_jax.config import MARKERS, ModelConfig
-from dmn_jax.interface import Variables
-from dmn_jax.nn.scores import Output
+from dmn_jax.interface import Prediction
 from dmn_prep.arrays import ABSENT, Form
 from dmn_prep.shapes import Bool, Float, Int
-from dmn_prep.store.batches import Batch
+from dmn_prep.store.batches import Inputs, Targets
+from dmn_prep.text.encoder_files import MARKERS
 
 
-class Selector(NamedTuple):
-    apply: Callable[..., Output]
-    variables: Variables
-
-
-def read_shortlist(
-    read: Callable[[Batch], Output],
-    batch: Batch,
-    quick: Output,
-    config: ModelConfig,
-    training: bool,
-) -> Output:
+class Shortlist(NamedTuple):
     """`quick` is what the selector made of all the facts."""
-    output = read(shortlist(batch, quick.attention[..., -1], config.shortlist(training), training))
-    if training:  # the selector has learnt these very questions, so its vote would mislead
-        return output
-    logits = output.answers.logits + config.selector_vote * quick.answers.logits
-    return output._replace(answers=output.answers._replace(logits=logits))
+
+    train_tokens: int
+    read_tokens: int
+    vote: float
+
+    def tokens(self, training: bool) -> int:
+        """How many the encoder reads, the question's included."""
+        return self.train_tokens if training else self.read_tokens
+
+    def of(self, inputs: Inputs, quick: Prediction, taught: Targets | None) -> Inputs:
+        """In training, the facts that are `taught` are always on the list."""
+        assert quick.attention is not None
+        gates = quick.attention[..., -1]
+        if taught:  # no gate is above 1
+            gates += 2 * jax.nn.one_hot(taught.support, gates.shape[1]).max(1)
+        return best_facts(inputs, gates, self.tokens(training=taught is not None))
+
+    def voted(self, own: Prediction, quick: Prediction) -> Prediction:
+        logits = own.scores.logits + self.vote * quick.scores.logits
+        return own._replace(scores=own.scores._replace(logits=logits))
 
 
-def shortlist(batch: Batch, gates: Float[Array, "B F"], tokens: int, keep_answer: bool) -> Batch:
-    """The batch with all facts turned into padding but the best, so that `tokens` hold the rest."""
+def best_facts(inputs: Inputs, gates: Float[Array, "B F"], tokens: int) -> Inputs:
+    """Turns all facts into padding but the best, so that `tokens` hold what is left."""
     # A third is ample for a question, and leaves room for the longest fact.
-    batch = batch._replace(question_length=jnp.minimum(batch.question_length, tokens // 3))
-    if keep_answer:  # no gate is above 1
-        gates += 2 * jax.nn.one_hot(batch.support, gates.shape[1]).max(1)
-    chosen = _best_that_fit(gates, batch.fact_length, tokens - MARKERS - batch.question_length)
-    is_read = jnp.take_along_axis(chosen, jnp.maximum(batch.token_fact, 0), 1)
-    return batch._replace(
-        token_fact=jnp.where(is_read, batch.token_fact, ABSENT),
-        token_stem=jnp.where(is_read, batch.token_stem, ABSENT),
-        token_form=jnp.where(is_read, batch.token_form, Form.NONE),
-        fact_number=jnp.where(chosen, batch.fact_number, ABSENT),
-        fact_length=jnp.where(chosen, batch.fact_length, 0),
+    inputs = inputs._replace(question_length=jnp.minimum(inputs.question_length, tokens // 3))
+    chosen = _best_that_fit(gates, inputs.fact_length, tokens - MARKERS - inputs.question_length)
+    is_read = jnp.take_along_axis(chosen, jnp.maximum(inputs.token_fact, 0), 1)
+    return inputs._replace(
+        token_fact=jnp.where(is_read, inputs.token_fact, ABSENT),
+        token_stem=jnp.where(is_read, inputs.token_stem, ABSENT),
+        token_form=jnp.where(is_read, inputs.token_form, Form.NONE),
+        fact_number=jnp.where(chosen, inputs.fact_number, ABSENT),
+        fact_length=jnp.where(chosen, inputs.fact_length, 0),
     )
 
 

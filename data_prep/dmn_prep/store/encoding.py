@@ -1,0 +1,52 @@
+"""A corpus as arrays: every page indexed once, and every question's facts chosen."""
+
+import collections
+import json
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from dmn_prep.arrays import ABSENT, Examples, Tokens, stack
+from dmn_prep.config import TextConfig
+from dmn_prep.corpus import Corpus, Question
+from dmn_prep.errors import InputError
+from dmn_prep.retrieval.indexing import index_page
+from dmn_prep.retrieval.selection import make_example
+from dmn_prep.store.prepared import Split, Strings
+from dmn_prep.text.vocabulary import Vocabulary
+
+
+def encode_corpus(corpus: Corpus, vocabulary: Vocabulary, config: TextConfig) -> dict[str, Split]:
+    """Each split's examples, grouped by page."""
+    # A story is indexed afresh up to each question, or its word statistics would tell what follows.
+    asked = collections.defaultdict(list)
+    for question in sorted(corpus.questions, key=lambda question: question.page):
+        asked[question.page, question.page_end].append(question)
+    pages: list[Tokens] = []
+    examples: dict[Any, list[Examples]] = collections.defaultdict(list)
+    questions: dict[Any, list[Question]] = collections.defaultdict(list)
+    token_count = fact_count = 0
+    for group in tqdm(asked.values(), "Preparing", unit="page", leave=False, disable=None):
+        try:
+            page = index_page(corpus.page_of(group[0]), vocabulary, config)
+        except InputError as error:
+            raise InputError(f"question {group[0].id}: {error}") from None
+        for split in dict.fromkeys(question.split for question in group):
+            members = [question for question in group if question.split == split]
+            rows = stack([make_example(page, question, vocabulary, config) for question in members])
+            rows.facts[rows.facts != ABSENT] += fact_count
+            examples[split].append(rows)
+            questions[split] += members
+        pages.append(page.tokens._replace(fact_start=page.tokens.fact_start + token_count))
+        token_count += len(page.tokens.token)
+        fact_count += len(page.tokens.fact_start)
+    tokens = Tokens(*map(np.concatenate, zip(*pages, strict=True)))
+    used = {question.page for question in corpus.questions}
+    texts = Strings.of(page if n in used else "" for n, page in enumerate(corpus.pages))
+    return {
+        name: Split(
+            tokens, texts, stack(rows), Strings.of(json.dumps(vars(q)) for q in questions[name])
+        )
+        for name, rows in examples.items()
+    }

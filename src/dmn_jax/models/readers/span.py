@@ -1,0 +1,55 @@
+"""The readers' answer module, which points at the page."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+
+from dmn_jax.models.dmn.input import Facts
+from dmn_jax.models.dmn.memory import Memory
+from dmn_jax.nn.layers import Dropout, masked, zeros
+from dmn_jax.nn.scores import SpanScores
+from dmn_prep.arrays import ABSENT, Form
+from dmn_prep.shapes import Float
+from dmn_prep.store.batches import Inputs
+
+SPAN_RANK = 16
+
+
+class SpanAnswer(nn.Module):
+    """Points at whole words inside one fact, with one softmax over the spans of all the facts."""
+
+    longest: int
+
+    @nn.compact
+    def __call__(
+        self, q: Float[Array, "B H"], memory: Memory, facts: Facts, inputs: Inputs, drop: Dropout
+    ) -> SpanScores:
+        assert facts.tokens is not None
+        tokens, hidden = facts.tokens, q.shape[-1]
+        pointers = nn.Dense(2 * hidden, name="pointers")(jnp.concatenate([q, memory.vector], -1))
+        start, end = (
+            jnp.einsum("bth,bh->bt", tokens, p) * hidden**-0.5 for p in jnp.split(pointers, 2, -1)
+        )
+        gate = jnp.take_along_axis(memory.scores[-1:].sum(0), inputs.token_fact, 1, mode="clip")
+        # Scoring a start and an end together keeps them from belonging to different answers.
+        opening, closing = jnp.split(nn.Dense(2 * SPAN_RANK, name="pairing")(tokens), 2, -1)
+        pairing = jnp.einsum("btr,bntr->btn", opening, self._ahead(closing, 0)) / SPAN_RANK
+        logits = (start + gate)[..., None] + self._ahead(end, 0).swapaxes(1, 2) + pairing
+        logits += self.param("length", zeros, (self.longest,))[None, None]
+        return SpanScores(masked(logits, self._allowed(inputs)))
+
+    @nn.nowrap
+    def _allowed(self, inputs: Inputs) -> Array:
+        form, fact = inputs.token_form, inputs.token_fact
+        continues = form == Form.CONTINUATION
+        opens = (form != Form.NONE) & ~continues
+        closes = (form != Form.NONE) & ~jnp.pad(continues[:, 1:], ((0, 0), (0, 1)))
+        closing_fact = self._ahead(jnp.where(closes, fact, ABSENT), ABSENT).swapaxes(1, 2)
+        return opens[..., None] & (closing_fact == fact[..., None])
+
+    @nn.nowrap
+    def _ahead(self, x: Array, fill: int) -> Array:
+        """[b, n, t] is x[b, t + n]."""
+        widths = [(0, 0), (0, self.longest)] + [(0, 0)] * (x.ndim - 2)
+        padded = jnp.pad(x, widths, constant_values=fill)
+        return jnp.stack([padded[:, n : n + x.shape[1]] for n in range(self.longest)], 1)

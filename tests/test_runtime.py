@@ -1,0 +1,110 @@
+"""What the surroundings can do to JAX: old compilers, damaged caches, forks and 64-bit mode."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from dmn_jax import InputError, runtime
+from dmn_jax.config import DeviceConfig
+from samples import TINY_FLAGS
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format1"
+RECORDED = json.loads((FORMAT_1 / "answers.json").read_text())
+
+
+def python(code, **environment):
+    line, env = [sys.executable, "-c", code], os.environ | environment
+    return subprocess.run(line, capture_output=True, text=True, env=env, timeout=200, check=True)
+
+
+@pytest.mark.parametrize("cores", [1, 3, 64])
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_a_product_under_a_sum_is_right_on_any_core_count(cores, bfloat16, monkeypatch):
+    """With its own defaults, JAX 0.10.2 gives the last row the value of an earlier one."""
+    monkeypatch.setattr(runtime, "usable_cores", lambda: list(range(cores)))
+    options = runtime.compiler_options.__wrapped__(bfloat16=bfloat16)
+    rows = np.random.default_rng(0).normal(size=(2**15 + 1, 3)).astype(np.float32)
+    turn = np.random.default_rng(1).normal(size=(3, 3)).astype(np.float32)
+    lengths = jax.jit(jax.vmap(lambda v: jnp.square(turn @ v).sum()), compiler_options=options)
+    np.testing.assert_allclose(lengths(rows), np.square(rows @ turn.T).sum(1), 1e-3, 1e-5)
+
+
+def test_a_truncated_compiled_program_is_compiled_and_kept_again(tmp_path):
+    code = (
+        "import jax; from dmn_jax import runtime; runtime.cache_compilations()\n"
+        "jax.config.update('jax_persistent_cache_min_compile_time_secs', 0)\n"
+        "print(jax.jit(lambda x: 6 * x)(7))"
+    )
+    for _ in range(2):  # the second finds the entry whole
+        python(code, DMN_CACHE_DIR=str(tmp_path))
+    (entry,) = (tmp_path / "compiled").glob("*lambda*-cache")
+    size = entry.stat().st_size
+    os.truncate(entry, size // 2)
+    done = python(code, DMN_CACHE_DIR=str(tmp_path))
+    assert done.stdout == "42\n" and "cache" not in done.stderr
+    assert entry.stat().st_size > 0.9 * size
+
+
+def test_64_bit_mode_changes_neither_answers_nor_training(command, tmp_path):
+    wide, expected = os.environ | {"JAX_ENABLE_X64": "1"}, RECORDED["answers"][0]
+    flags = [f"--checkpoint={FORMAT_1 / 'run'}", f"--story={RECORDED['page']}", "--json"]
+    line = json.loads(command("dmn_jax.ask", *flags, expected["question"], env=wide).stdout)
+    assert line["confidence"] == pytest.approx(expected["confidence"], abs=1e-3)
+    flags = [*TINY_FLAGS, "--max_steps=2", "--noscore_test"]
+    ordinary, widened = (
+        json.loads(command("dmn_jax.train", *flags, f"--run_dir={tmp_path / name}", env=env).stdout)
+        for name, env in (("ordinary", os.environ), ("wide", wide))
+    )
+    assert widened["best"]["valid_loss"] == ordinary["best"]["valid_loss"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_reader_in_a_fork_raises_and_the_parent_goes_on():
+    code = f"""
+import os, signal
+from dmn_jax import Reader
+reader = Reader.load({str(FORMAT_1 / "run")!r})
+page = reader.read("The mill was built in 1875.")
+if not os.fork():
+    signal.alarm(60)
+    for use in (lambda: page.ask("when"), lambda: reader.read("Oak."), lambda: Reader.load("fast")):
+        try:
+            use()
+        except RuntimeError as error:
+            print("spawn" in str(error), flush=True)
+    os._exit(0)
+os.wait()
+print(len(page.ask("when").facts))
+"""
+    assert python(code).stdout.split() == ["True", "True", "True", "1"]
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "is_refused"),
+    [
+        ("host0", "127.0.1.1", True),
+        ("host0", "::1", True),
+        ("host0", "192.0.2.7", False),
+        ("localhost", "127.0.0.1", False),
+        ("[::1]", "::1", False),
+    ],
+)
+def test_a_coordinator_that_others_cannot_reach_is_refused(host, address, is_refused, monkeypatch):
+    started = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [(0, 0, 0, "", (address, 0))])
+    monkeypatch.setattr(jax.distributed, "initialize", lambda *given, **_: started.append(given[0]))
+    config = DeviceConfig(coordinator=f"{host}:9876", processes=2)
+    if is_refused:
+        with pytest.raises(InputError, match=f"here host0 is {address}, which no other host"):
+            runtime.start(config)
+    else:
+        runtime.start(config)
+    assert started == ([] if is_refused else [config.coordinator])
