@@ -5,6 +5,7 @@ import json
 import re
 from typing import Any
 
+from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.pages.blocks import tidy
 from dmn_prep.pages.formulas import formula_text
@@ -18,7 +19,7 @@ _INDENTED_LINES = re.compile(r"\n {2}\n(?: {4}.*\n)+(?: {2})?")
 _TEX_LINE = re.compile(r"\{\\\w+style .*")
 
 
-def read_saved_reply(text: str, name: str) -> str:
+def read_saved_reply(text: str, name: str) -> Document:
     try:
         reply = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -26,7 +27,7 @@ def read_saved_reply(text: str, name: str) -> str:
     return read_reply(reply, name)
 
 
-def read_reply(reply: Any, name: str) -> str:
+def read_reply(reply: Any, name: str) -> Document:
     """Takes `action=parse` and `action=query` replies, in either format version."""
     try:
         if "error" in reply:
@@ -48,7 +49,7 @@ def _missing_error(name: str) -> InputError:
     return InputError(f"{name}: the page is missing from the wiki; check its spelling and capitals")
 
 
-def _read_parsed(page: dict[str, Any], name: str) -> str:
+def _read_parsed(page: dict[str, Any], name: str) -> Document:
     title = page.get("title", "")
     if "text" not in page:
         return read_wikitext(_content(page["wikitext"]), name, title)
@@ -60,7 +61,7 @@ def _read_parsed(page: dict[str, Any], name: str) -> str:
     return read_html(_content(page["text"]), name, is_wiki=True, title=title)
 
 
-def _read_query(query: dict[str, Any], name: str) -> str:
+def _read_query(query: dict[str, Any], name: str) -> Document:
     pages = list(query["pages"].values()) if isinstance(query["pages"], dict) else query["pages"]
     if len(pages) > 1:
         raise InputError(f"{name}: this API reply holds {len(pages)} pages, not one")

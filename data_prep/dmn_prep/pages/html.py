@@ -5,9 +5,11 @@ from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from dmn_prep import document
+from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.pages import clutter
-from dmn_prep.pages.blocks import BLOCK_TAGS, LINE_BREAK, Block, tidy, walk
+from dmn_prep.pages.blocks import BLOCK_TAGS, HEADING_LEVELS, LINE_BREAK, Block, tidy, walk
 from dmn_prep.pages.formulas import formula_text
 from dmn_prep.pages.tables import read_table
 
@@ -19,14 +21,14 @@ _NEED_NO_END_TAG = {
 _CHOICES_SHOWN = 5
 
 
-def read_html(html: str, name: str, *, is_wiki: bool = False, title: str = "") -> str:
+def read_html(html: str, name: str, *, is_wiki: bool = False, title: str = "") -> Document:
     """`is_wiki` and `title` are for a wiki page's body, which does not show either itself."""
     tree = LexborHTMLParser(_limit_nesting(html))
     root = tree.css_first("#mw-content-text") or tree.css_first(".mw-parser-output")
     is_wiki = is_wiki or root is not None
     root = root or _main_content(tree)
     if root is None:
-        return ""
+        return Document("")
     if is_wiki:
         _refuse_non_articles(root, name)
         heading = tree.css_first("h1#firstHeading")
@@ -36,7 +38,20 @@ def read_html(html: str, name: str, *, is_wiki: bool = False, title: str = "") -
     blocks = list(clutter.without_references(_blocks(root, title), is_wiki))
     if is_wiki:
         blocks = clutter.without_empty_sections(blocks)
-    return "\n\n".join(block.text for block in blocks)
+    spans, start = [], 0
+    above: dict[str, str] = {}
+    kinds: dict[str, document.Kind] = {"li": "item", "tr": "row"}
+    for tag, text in blocks:
+        is_heading = tag in HEADING_LEVELS
+        if is_heading:
+            above = {level: heading for level, heading in above.items() if level < tag}
+        kind = "heading" if is_heading else kinds.get(tag, "paragraph")
+        spans.append(document.Block(kind, start, start + len(text), tuple(above.values())))
+        start += len(text) + 2
+        if is_heading:
+            above[tag] = text
+    title = next((text for tag, text in blocks if tag == "h1"), "")
+    return Document("\n\n".join(block.text for block in blocks), spans, title)
 
 
 def disambiguation_error(name: str, html: str = "") -> InputError:

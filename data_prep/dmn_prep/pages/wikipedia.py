@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from dmn_prep.cli import note
+from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir, digest, write_json
 from dmn_prep.pages.api_reply import read_reply
@@ -29,7 +30,7 @@ _PARSE = {
 }
 
 
-def fetch_wikipedia(title_or_url: str, api: str | None = None) -> str:
+def fetch_wikipedia(title_or_url: str, api: str | None = None) -> Document:
     """The article's plain text. `api` is the address of a wiki's api.php."""
     endpoint, page = locate(title_or_url, api)
     name = f'Wikipedia page "{" ".join(title_or_url.split())}"'
@@ -98,7 +99,7 @@ def _read_cache(path: Path) -> tuple[Any, float]:
         return None, 0
 
 
-def _page_text(reply: Any, name: str) -> str:
+def _page_text(reply: Any, name: str) -> Document:
     text = read_reply(reply, name)
     check_page(text, name)
     return text

@@ -7,6 +7,7 @@ needed here, so each step is one pass, and each pattern stops where the next mat
 import re
 from collections.abc import Iterator
 
+from dmn_prep.document import Document
 from dmn_prep.pages.blocks import BLOCK_TAGS
 from dmn_prep.pages.formulas import formula_text
 from dmn_prep.pages.html import disambiguation_error, read_html, redirect_error
@@ -30,7 +31,7 @@ _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+([^\[\]\n]*)\]")
 _EMPHASIS_OR_SWITCH = re.compile(r"'{5}|'{2,3}|__[A-Z]+__")
 
 
-def read_wikitext(wikitext: str, name: str, title: str = "") -> str:
+def read_wikitext(wikitext: str, name: str, title: str = "") -> Document:
     if redirect := _REDIRECT.match(wikitext):
         raise redirect_error(name, redirect[1])
     text = _EXTENSION.sub(_extension_text, _COMMENT.sub("", wikitext))
