@@ -1,20 +1,27 @@
-"""A user's own table of questions: JSON Lines, a JSON list, CSV or TSV."""
+"""A table of questions, in our own columns or in those of another tool."""
 
-import csv
+import dataclasses
 import functools
-import io
-import itertools
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from dmn_prep.corpus import Corpus, Question, tidy_question
 from dmn_prep.errors import InputError
 from dmn_prep.pages import check_page, load_page
-from dmn_prep.sources.formats.values import answer_start, load_json
+from dmn_prep.sources.formats import hotpot
+from dmn_prep.sources.formats.answers import (
+    Answer,
+    answer_as_written,
+    answer_columns,
+    read_answers,
+    texts_and_starts,
+)
+from dmn_prep.sources.formats.evidence import EvidenceFinder, quotations
+from dmn_prep.sources.formats.values import Row, is_blank, page_title, text_of
+from dmn_prep.text.layout import as_document
 
-ROWS_ABOVE_HEADER = 20
+PAGE_COLUMNS = ("page", "page_file", "context", "passage")  # the first that is filled counts
+OTHER_ID_COLUMNS = ("qid", "_id", "question_id")
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
@@ -22,95 +29,90 @@ SPLIT_NAMES = {
 }
 
 
-def parse_json(text: str, path: Path) -> Corpus:
-    if text.lstrip().startswith("["):
-        return _corpus(((f"item {n}", r) for n, r in enumerate(load_json(text, path), 1)), path)
-    lines = ((n, line) for n, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
-    return _corpus(((f"line {n}", load_json(line.rstrip(), path, n)) for n, line in lines), path)
+@dataclasses.dataclass
+class Entry:
+    """A question whose answers may come in several rows."""
+
+    question: Question
+    answers: list[Answer] = dataclasses.field(default_factory=list)
+    evidence: list[tuple[int, int]] = dataclasses.field(default_factory=list)
+
+    def finished(self) -> Question:
+        texts, starts = texts_and_starts(self.answers)
+        evidence = tuple(dict.fromkeys(self.evidence))
+        return dataclasses.replace(
+            self.question, answers=texts, answer_starts=starts, evidence=evidence
+        )
 
 
-def parse_delimited(text: str, path: Path) -> Corpus:
-    csv.field_size_limit(2**31 - 1)  # a cell holds a whole page
-    return _corpus(_delimited_rows(text, path), path)
-
-
-def _delimited_rows(text: str, path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    separator, header_row, header = _find_header(text, path)
-    number = 0
-    try:
-        # Strictly, or a stray quote would swallow the rows after it in silence.
-        for number, cells in enumerate(_rows(text, separator, strict=True), 1):
-            if number <= header_row or cells == header or not any(map(str.strip, cells)):
-                continue
-            if any(map(str.strip, cells[len(header) :])):
-                raise InputError(f"{path}, row {number}: more cells than the header; check quotes")
-            yield f"row {number}", dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise InputError(f"{path}, row {number + 1}: {error}; check its quotes") from None
-
-
-def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
-    """The separator is whichever one yields a row that names our columns."""
-    for separator in ",\t;|":
-        rows = itertools.islice(_rows(text, separator, strict=False), ROWS_ABOVE_HEADER)
-        for number, cells in enumerate(rows, 1):
-            names = [_column(cell) for cell in cells]
-            if {"question", "answer"} <= set(names):
-                if twice := [name for name in names if name and names.count(name) > 1]:
-                    raise InputError(f"{path}: two columns are named {twice[0]}")
-                return separator, number, cells
-    raise InputError(f"{path}: found no header row with the columns question, answer and page")
-
-
-def _column(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().lower())
-
-
-def _corpus(rows: Iterable[tuple[str, Any]], path: Path) -> Corpus:
+def parse(rows: Iterable[tuple[str, Row]], path: Path) -> Corpus:
+    pages: list[str] = []
     page_numbers: dict[str, int] = {}
-    questions: list[Question] = []
-    load = functools.cache(load_page)
-    for where, row in rows:
-        place = f"{path}, {where}"
-        cells = _cells(row, place)
-        if not cells.get("page", "").strip() and not cells.get("page_file"):
-            raise InputError(f"{place}: page or page_file is missing")
-        if not cells.get("answer", "").strip():
-            raise InputError(f"{place}: answer is missing")
-        page = cells.get("page", "")
-        page = page if page.strip() else load(path.parent / cells["page_file"].strip())
+    entries: dict[Question | int, Entry] = {}
+    taken_ids: set[str] = set()
+    has_answers = False
+    load = functools.cache(lambda name: load_page(path.parent / name))
+    finder = functools.cache(EvidenceFinder)
+    for place, row in rows:
+        asked = tidy_question(text_of(row, "question", place), place)
+        page = _page(row, place, load)
         if page not in page_numbers:
             check_page(page, place)
-        start = answer_start(cells.get("answer_start"), place)
-        questions.append(
-            Question(
-                tidy_question(cells.get("question", ""), place),
-                id=cells.get("id", "").strip() or str(len(questions) + 1),
-                page=page_numbers.setdefault(page, len(page_numbers)),
-                answers=(cells["answer"].strip(),),
-                answer_starts=() if start is None else (start,),
-                split=_split(cells.get("split", "").strip(), place),
-            )
+            page_numbers[page] = len(pages)
+            pages.append(as_document(page, page_title=page_title(row.get("title"))))
+        question = Question(asked, _id(row), page_numbers[page], split=_split(row, place))
+        # An annotation tool writes a row for each answer.
+        key = question if "answer_id" in row and not _is_ours(row) else len(entries)
+        if key not in entries:
+            name = question.id or str(len(entries) + 1)
+            if name in taken_ids and not _is_ours(row):  # one question, put to several pages
+                name = f"{name}-{len(entries) + 1}"
+            taken_ids.add(name)
+            entries[key] = Entry(dataclasses.replace(question, id=name))
+        entry = entries[key]
+        entry.answers += (
+            answer_as_written(row, place) if _is_ours(row) else read_answers(row, page, place)
         )
-    return Corpus(list(page_numbers), questions)
+        if quoted := quotations(row.get("evidence")) or hotpot.supporting_sentences(row):
+            entry.evidence += filter(None, map(finder(page).find, quoted))
+        has_answers = has_answers or bool(answer_columns(row))
+    if entries and not has_answers:
+        raise InputError(f"{path}: no row has an answer or answers")
+    return Corpus(pages, [entry.finished() for entry in entries.values()])
 
 
-def _cells(row: Any, place: str) -> dict[str, str]:
-    if not isinstance(row, dict):
-        raise InputError(f"{place}: expected an object with question, answer and page")
-    cells = {_column(name): value for name, value in row.items() if value is not None}
-    for name in ("question", "answer", "page"):
-        if isinstance(cells.get(name), list | dict):
-            raise InputError(f"{place}: {name} must be text")
-    return {name: str(value) for name, value in cells.items()}
+def _is_ours(row: Row) -> bool:
+    """Rows in our own columns are taken literally, since stored runs hold their hash."""
+    answer = row.get("answer")
+    has_page = not (is_blank(row.get("page")) and is_blank(row.get("page_file")))
+    return has_page and not is_blank(answer) and not isinstance(answer, list | dict)
 
 
-def _split(cell: str, place: str) -> str | None:
+def _page(row: Row, place: str, load: Callable[[str], str]) -> str:
+    columns = PAGE_COLUMNS if "text" in answer_columns(row) else (*PAGE_COLUMNS, "text")
+    column = next((name for name in columns if not is_blank(row.get(name))), None)
+    if column is None:
+        raise InputError(f"{place}: page or page_file is missing, and so is context")
+    if column == "context" and (sections := hotpot.sections(row[column])):
+        return hotpot.page_of(sections)
+    text = text_of(row, column, place)
+    if column != "page_file":
+        return text
+    try:
+        return load(text.strip())
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except (ValueError, OSError):
+        raise InputError(f"{place}: page_file is {text[:20]!r}, not a file's name") from None
+
+
+def _id(row: Row) -> str:
+    columns = ("id",) if _is_ours(row) else ("id", *OTHER_ID_COLUMNS)
+    return next((str(row[name]).strip() for name in columns if not is_blank(row.get(name))), "")
+
+
+def _split(row: Row, place: str) -> str | None:
+    cell = text_of(row, "split", place).strip()
     if cell and cell.lower() not in SPLIT_NAMES:
-        raise InputError(f"{place}: split is {cell!r}, not train, valid or test")
+        raise InputError(f"{place}: split is {cell[:20]!r}, not train, valid or test")
     return SPLIT_NAMES.get(cell.lower())

@@ -1,14 +1,16 @@
-"""What SQuAD files and tables have in common: JSON, and an answer's offset."""
+"""What SQuAD files and tables have in common: JSON, titles, and an answer's offset."""
 
 import contextlib
 import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from dmn_prep.errors import InputError
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
 
-MISSING = ("", "none", "nan", "na", "n/a", "-1")
+Row = dict[str, Any]
+MISSING = ("", "none", "null", "nan", "na", "n/a", "#n/a", "<na>", "-1", "-1.0")
 
 
 def load_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -31,3 +33,20 @@ def answer_start(value: Any, place: str) -> int | None:
         if (number := float(text)).is_integer() and 0 <= number <= MAX_PAGE_CHARACTERS:
             return int(number)
     raise InputError(f"{place}: answer_start is {text[:20]!r}, not a place in a page")
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value == "" or (isinstance(value, str) and value.isspace())
+
+
+def text_of(row: Row, column: str, place: str) -> str:
+    value = row.get(column)
+    if isinstance(value, list | dict):
+        raise InputError(f"{place}: {column} must be text")
+    return "" if value is None else str(value)
+
+
+def page_title(value: Any) -> str:
+    """SQuAD spells a title as it stands in the article's address."""
+    title = str(value) if isinstance(value, str | int) else ""
+    return " ".join((title if " " in title else unquote(title)).replace("_", " ").split())
