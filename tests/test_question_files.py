@@ -139,6 +139,11 @@ def test_spans_yes_no_and_no_answer(read, save, cells, expected):
     assert answers(read(save(ASKED | cells))) == [expected]
 
 
+def test_brackets_that_stand_in_the_page_are_not_a_list(read):
+    rows = [{"question": "Which?", "context": "See [1] and [].", "answer": a} for a in ("[1]", [])]
+    assert answers(read(table(*rows))) == [(("[1]",), ()), ((), ())]
+
+
 def test_a_row_may_leave_its_answer_out_if_another_has_one(read):
     row = {"question": "Who?", "page": PAGE}
     assert answers(read(lines(row, row | {"answer": "Maud"}))) == [((), ()), (("Maud",), ())]
@@ -195,6 +200,7 @@ def test_a_title_leaves_the_text_as_it_is(read):
         ("No ferry runs.", ["No ferry runs."]),
         (['it serves "tea" - mostly', "in 1889"], ["It serves “tea” – mostly.", "in 1889"]),
         (["Maud O ' Neil , in 1889 . It"], ["Maud O'Neil, in 1889.\n\nIt"]),
+        (["The cafe\u0301 was built"], ["The café was built"]),
         (["Not in the page.", "", "..."], []),
         (1, []),
     ],

@@ -41,7 +41,7 @@ def read_answers(row: Row, page: str, place: str) -> list[Answer]:
         return []
     if verdict := category_verdict(row):
         return [Answer(verdict)]
-    answers = [a for a in _given(row, place) if not _is_gap(a.text, page)]
+    answers = [a for a in _given(row, page, place) if not _is_gap(a.text, page)]
     if detected := _detected(row.get("detected_answers"), page, place):
         texts = {answer.text for answer in detected}
         answers = detected + [answer for answer in answers if answer.text not in texts]
@@ -65,13 +65,15 @@ def _is_gap(text: str, page: str) -> bool:
     return not text or (text.lower() in GAPS and not find_answer(text, page))
 
 
-def _given(row: Row, place: str) -> list[Answer]:
+def _given(row: Row, page: str, place: str) -> list[Answer]:
     for column in answer_columns(row):
         if column == "detected_answers" or is_blank(row[column]):
             continue
-        value = unpack(row[column])
-        if is_printed(value) and column != "text":
-            raise InputError(f"{place}: {column} opens like a list, but cannot be read as one")
+        value = row[column]
+        if is_printed(value) and (value == "[]" or value not in page):  # "[1]" may be a span
+            value = unpack(value)
+            if isinstance(value, str):
+                raise InputError(f"{place}: {column} opens like a list, but cannot be read as one")
         starts = unpack(row.get("answer_start", row.get("answers.answer_start")))
         items = _listed(value)
         if all(isinstance(item, dict) and "text" in item for item in items):

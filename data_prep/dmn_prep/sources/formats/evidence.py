@@ -4,6 +4,7 @@ import array
 import bisect
 import functools
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 from dmn_prep.sources.formats.printed import unpack
@@ -13,7 +14,7 @@ CLOSING_MARKS = re.compile(r"[^\w\s]{0,3}")
 
 
 class Letters(NamedTuple):
-    """A text's words run together in lower case, and the way back from there."""
+    """A text's words run together in plain lower case, and the way back from there."""
 
     text: str
     word_ends: "array.array[int]"  # in `text`
@@ -33,7 +34,7 @@ class EvidenceFinder:
         self.page = page
 
     def find(self, quotation: str) -> tuple[int, int] | None:
-        """Its first place as written, or else whatever its punctuation, spacing and case."""
+        """Its first place as written, or else that of its bare letters and digits."""
         if (start := self.page.find(quotation)) >= 0:
             return start, start + len(quotation)
         wanted, letters = _letters(quotation).text, self.letters
@@ -54,7 +55,7 @@ def _letters(text: str) -> Letters:
     words, length = [], 0
     word_ends, page_starts, page_ends = array.array("i"), array.array("i"), array.array("i")
     for word in WORD.finditer(text):
-        words.append(word[0].casefold())
+        words.append("".join(WORD.findall(unicodedata.normalize("NFKD", word[0]))).casefold())
         length += len(words[-1])
         word_ends.append(length)
         page_starts.append(word.start())
