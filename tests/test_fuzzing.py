@@ -5,14 +5,18 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dmn_prep.errors import InputError
 from dmn_prep.pages.load import page_text
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.store.encoding import encode_corpus
+from dmn_prep.text.layout import as_document
+from dmn_prep.text.sentences import split_sentences
 from dmn_prep.text.vectors import read_vectors
+from dmn_prep.text.words import split_words
+from document_files import docx, paragraph, pdf, table
 from samples import WORDS, vocabulary_of
 
 ITEM = {"id": "a", "question": "When?", "answers": [{"text": "1911", "answer_start": 3}]}
@@ -84,8 +88,63 @@ def test_vectors_that_are_read_are_finite_and_one_a_word(path, text):
 
 @given(
     spoiled(REPLIES).map(str.encode) | st.binary(),
-    st.sampled_from(["", ".txt", ".md", ".html", ".wikitext", ".json"]),
+    st.sampled_from(["", ".txt", ".md", ".html", ".wikitext", ".json", ".csv", ".mhtml"]),
 )
 def test_a_page_that_is_read_has_text(content, extension):
     text = attempt(page_text, content, Path(f"page{extension}"))
     assert text is None or text.strip()
+
+
+def assert_well_formed(document):
+    edges = [edge for block in document.blocks for edge in (block.start, block.end)]
+    assert edges == sorted(edges) and 0 <= min(edges, default=0) <= max(edges, default=0)
+    assert all(document[block.start : block.end].strip() for block in document.blocks)
+    assert {number for *_, number in split_sentences(document)} == set(range(len(document.blocks)))
+
+
+LAYOUT = texts(
+    *"\n\r\f -\xad#=:.\"'(“𝔞é中。\t", "\n\n", "\n===\n", "\n# ", "\n- ", "\n2. ", "-\n",
+    "Title", "the", "word and " * 6, "'90s",
+)  # fmt: skip
+
+
+@given(LAYOUT)
+def test_plain_text_keeps_every_letter_in_one_word_of_one_block(text):
+    document, words = as_document(text), split_words(text, False)
+    assert document == text
+    assert_well_formed(document)
+    assert "".join(words.forms[form] for form in words.form).replace(".", "") == "".join(
+        filter(str.isalnum, text)
+    )
+    for start, end, number in zip(words.start, words.end, words.paragraph, strict=True):
+        assert document.blocks[number].start <= start < end <= document.blocks[number].end
+
+
+@given(CELLS)
+def test_a_delimited_page_is_read_or_refused(text):
+    if document := attempt(page_text, text.encode(), Path("page.csv")):
+        assert_well_formed(document)
+
+
+@given(st.integers(0, 2000), st.binary(max_size=4))
+def test_a_spoiled_word_file_is_read_or_refused(place, noise):
+    data = docx(paragraph("It is tall.") + table([["Town", "Size"], ["Averil", "12"]]))
+    if document := attempt(page_text, data[:place] + noise + data[place + 4 :], Path("a.docx")):
+        assert "It is tall." in document
+
+
+RUNS = st.tuples(
+    st.sampled_from([72, 80, 200, 400]),
+    st.sampled_from([100, 112, 124, 127, 300]),
+    st.sampled_from(["Alpha", "beta of the", "Gamma.", "12", "1.", "-", "Delta: epsilon " * 4]),
+    st.sampled_from([6, 10, 18]),
+    st.booleans(),
+)
+
+
+@settings(max_examples=settings().max_examples // 10)
+@given(st.lists(st.lists(RUNS, min_size=1, max_size=12), min_size=3, max_size=30))
+def test_text_anywhere_on_a_pdfs_pages_makes_ordered_blocks(pages):
+    if document := attempt(page_text, pdf(*pages), Path("a.pdf")):
+        assert_well_formed(document)
+        assert {block.page_number for block in document.blocks} <= set(range(1, len(pages) + 1))

@@ -98,8 +98,13 @@ def test_extract_keeps_the_words_between_formulas(load):
         ("a.txt", b" \r\n", "empty"),
         ("a.html", "<nav>Home</nav><script>go()</script>", "empty"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
-        ("my page.pdf", b"%PDF-1.7\n", "PDF file.*pdftotext '.*my page.pdf'"),
-        ("a.docx", b"PK\x03\x04\0word/document.xml", "Word file.*pandoc"),
+        ("my page.pdf", b"%PDF-1.7\n", "PDF file.*damaged"),
+        ("my page.rtf", b"{\\rtf1", "RTF file.*soffice.*'.*my page.rtf'"),
+        ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        ("a.xlsx", b"PK\x03\x04\0xl/workbook.xml", "Excel file.*CSV"),
+        ("a.mhtml", "Subject: Hello\n\nNo page.", "not an MHTML file"),
+        ("a.csv", 'a,b\n1,2\n"3,4\n5,6\n', "quotation marks"),
+        ("a.docx", b"PK\x03\x04\0word/document.xml", "Word file is damaged"),
         ("a.doc", b"\xd0\xcf\x11\xe0\0", "Word file.*soffice"),
         ("a", "#Redirect [[Tower]]", 'redirect to "Tower"'),
         ("a.wiki", "* [[Tower A|A]]\n* [[Tower B]]\n{{disambig}}", '"Tower A", "Tower B"'),
@@ -110,7 +115,7 @@ def test_extract_keeps_the_words_between_formulas(load):
     ],
 )
 def test_what_is_not_a_page_is_named(load, name, content, cause):
-    with pytest.raises(InputError, match=rf"\A.*{re.escape(name)}: .*{cause}.*\Z"):
+    with pytest.raises(InputError, match=rf"\A.*{re.escape(name)}(, line 3)?: .*{cause}.*\Z"):
         load(name, content)
 
 

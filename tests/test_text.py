@@ -1,6 +1,7 @@
 """Sentences, words, facts and their selection."""
 
 import math
+import re
 import textwrap
 
 import numpy as np
@@ -63,13 +64,13 @@ def test_hindi_answers_survive_tokenising(data_dir):
     assert len(starts) and exact >= 190
 
 
-@given(st.text(st.one_of(st.characters(), st.sampled_from(list(' .\n\r"\xa0ADr.\ud800')))))
+@given(st.text(st.one_of(st.characters(), st.sampled_from(list(' .\n\r"-\xa0ADr.\ud800')))))
 def test_any_text_splits_into_ordered_words_inside_their_sentences(text):
     words, spans = split_words(text, True), split_sentences(text)
     found = zip(words.form, words.start, words.end, words.sentence, strict=True)
     for form, start, end, sentence in found:
-        assert text[start:end] == words.forms[form]
-        assert spans[sentence][0] <= start
+        assert re.sub(r"(?<=\w)[-‐\xad]\s*(?=\w)", "", text[start:end]) == words.forms[form]
+        assert spans[sentence][0] <= start < spans[sentence][1]
     assert (words.start[1:] >= words.end[:-1]).all()
 
 

@@ -24,13 +24,18 @@ def cache_dir() -> Path:
     return Path(os.environ.get("DMN_CACHE_DIR") or platformdirs.user_cache_dir("dmn-jax"))
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, charset: str | None = None) -> str:
+    """What is not Unicode is in `charset`, or that of its `<meta>`, or else Windows-1252."""
     if data.isascii():  # as a flag file is, on a bare machine that has only the training libraries
         text = data.decode()
     else:
-        from bs4 import UnicodeDammit
+        from bs4.dammit import EncodingDetector, UnicodeDammit
 
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        charset = charset or EncodingDetector.find_declared_encoding(data[:16_384], True, True)
+        # Browsers take these labels, too, to mean Windows-1252.
+        declared = [] if charset in (None, "iso-8859-1", "latin1", "utf-16") else [str(charset)]
+        encodings = ["utf-8", *declared, "windows-1252"]
+        text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: this is a binary file, not text")
     return text

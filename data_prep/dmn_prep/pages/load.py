@@ -6,25 +6,32 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.files import decode
 from dmn_prep.pages.api_reply import read_saved_reply
+from dmn_prep.pages.delimited import looks_delimited, read_delimited
 from dmn_prep.pages.html import read_html
-from dmn_prep.pages.limits import MAX_PAGE_BYTES, check_page, too_long
+from dmn_prep.pages.limits import MAX_PAGE_BYTES, check_page, too_large
 from dmn_prep.pages.markdown import read_markdown
+from dmn_prep.pages.mhtml import is_mhtml, read_mhtml
+from dmn_prep.pages.pdf import read_pdf
 from dmn_prep.pages.wikitext import read_wikitext
+from dmn_prep.text.layout import as_document
 
 _FORM_OF_EXTENSION = {
     **dict.fromkeys([".txt", ".text"], "text"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     **dict.fromkeys([".wikitext", ".wiki", ".mediawiki"], "wikitext"),
+    **dict.fromkeys([".csv", ".tsv"], "delimited"),
     ".json": "reply",
 }
-_READERS: dict[str, Callable[[str, str], str]] = {
+_READERS: dict[str, Callable[[str, str], Document]] = {
     "markdown": read_markdown,
     "html": read_html,
     "wikitext": read_wikitext,
+    "delimited": read_delimited,
     "reply": read_saved_reply,
 }
 
@@ -42,24 +49,37 @@ _SIGNS = {
 _SNIFFED_CHARACTERS = 20_000
 
 
-def load_page(source: str | Path) -> str:
+def load_page(source: str | Path) -> Document:
     """The plain text of the file at `source`, or of standard input if that is "-"."""
     return page_text(_read_bytes(source, _name_of(source)), source)
 
 
-def page_text(data: bytes, source: str | Path) -> str:
+def page_text(data: bytes, source: str | Path) -> Document:
     """The plain text of a file's content. `source` only names it, and is never opened."""
     name = _name_of(source)
-    _refuse_documents(data, source, name)
+    _refuse_other_documents(data, source, name)
     if len(data) > MAX_PAGE_BYTES:
-        raise too_long(name)
+        raise too_large(name)
+    document = _read(data, Path(source).suffix.lower(), name)
+    check_page(document, name)
+    return document
+
+
+def _read(data: bytes, extension: str, name: str) -> Document:
+    if data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024]):
+        return read_pdf(data, name)
+    if data.startswith(b"PK\x03\x04") and b"word/" in data:
+        from dmn_prep.pages.word import read_word  # its library is slow to import
+
+        return read_word(data, name)
+    if extension in (".mhtml", ".mht") or (extension != ".txt" and is_mhtml(data)):
+        return read_mhtml(data, name)
     text = decode(data, name)
     check_page(text, name)
-    form = _FORM_OF_EXTENSION.get(Path(source).suffix.lower()) or _form_of_content(text)
-    if form != "text":  # plain text is left as it is, because offsets point into it
-        text = _READERS[form](re.sub(r"\r\n?", "\n", text).replace("\xa0", " "), name)
-        check_page(text, name)
-    return text
+    form = _FORM_OF_EXTENSION.get(extension) or _form_of_content(text)
+    if form == "text":
+        return as_document(text)
+    return _READERS[form](re.sub(r"\r\n?", "\n", text).replace("\xa0", " "), name)
 
 
 def _name_of(source: str | Path) -> str:
@@ -81,20 +101,24 @@ def _read_bytes(source: str | Path, name: str) -> bytes:
         raise InputError(f"{name}: cannot be read: {error.strerror}") from error
 
 
-def _refuse_documents(data: bytes, source: str | Path, name: str) -> None:
-    path = "FILE" if str(source) == "-" else shlex.quote(name)
-    if data.startswith(b"%PDF-"):
-        kind, command = "a PDF file", f"pdftotext {path} page.txt"
-    elif data.startswith(b"PK\x03\x04") and b"word/document" in data:
-        kind, command = "a Word file", f"pandoc -f docx -t gfm -o page.md {path}"
-    elif data.startswith(b"\xd0\xcf\x11\xe0") and (
-        name.lower().endswith(".doc") or "WordDocument".encode("utf-16-le") in data
-    ):
-        kind, command = "a Word file", f"soffice --headless --convert-to txt {path}"
+def _refuse_other_documents(data: bytes, source: str | Path, name: str) -> None:
+    def is_office_file_with(stream: str) -> bool:
+        return data.startswith(b"\xd0\xcf\x11\xe0") and stream.encode("utf-16-le") in data
+
+    if is_office_file_with("EncryptedPackage"):
+        raise InputError(f"{name}: this Office file is encrypted; save a copy with no password")
+    if is_office_file_with("" if name.lower().endswith(".doc") else "WordDocument"):
+        kind = "an old Word file"
     elif data.startswith(b"{\\rtf"):
-        kind, command = "an RTF file", f"pandoc -f rtf -t gfm -o page.md {path}"
+        kind = "an RTF file"
+    elif data.startswith(b"PK\x03\x04") and b"opendocument.text" in data[:100]:
+        kind = "an OpenDocument file"
+    elif data.startswith(b"PK\x03\x04") and b"xl/workbook" in data and b"word/" not in data:
+        raise InputError(f"{name}: this is an Excel file; save the sheet as CSV first")
     else:
         return
+    path = "FILE" if str(source) == "-" else shlex.quote(name)
+    command = f"soffice --headless --convert-to docx {path}"
     raise InputError(f"{name}: this is {kind}; convert it first: {command}")
 
 
@@ -106,4 +130,4 @@ def _form_of_content(text: str) -> str:
     for form, signs in _SIGNS.items():
         if sum(bool(re.search(sign, start, re.MULTILINE)) for sign in signs) >= 2:
             return form
-    return "text"
+    return "delimited" if looks_delimited(start) else "text"

@@ -1,20 +1,52 @@
 """Finds a page's sentences as character spans, leaving the text untouched."""
 
+import itertools
 import re
+from collections.abc import Iterator
 
 import sentencex
 
 from dmn_prep.text.layout import as_document
+from dmn_prep.text.quotes import LONGEST_QUOTATION, unpaired_marks
 
 # sentencex panics on unusual whitespace and refuses lone surrogates.
 UNSAFE = re.compile(r"[^\S ]|[\ud800-\udfff]")
+ITEM_NUMBER = re.compile(r" *\d{1,3}(?:\.\d{1,2})*\. +(?=\S)")
+STRIDE = 2_000  # sentencex is quadratic in what it is given, so it is given this much at a time
 
 
 def split_sentences(text: str) -> list[tuple[int, int, int]]:
     """The start, end and block number of each sentence."""
     clean = UNSAFE.sub(" ", text)
-    return [
-        (start + found["start_index"], start + found["end_index"], number)
-        for number, (_, start, end, *_) in enumerate(as_document(text).blocks)
-        for found in sentencex.get_sentence_boundaries("en", clean[start:end])
-    ]
+    sentences = []
+    for number, (kind, start, end, *_) in enumerate(as_document(text).blocks):
+        cuts = [] if kind == "heading" else [start + cut for cut in _cuts(clean[start:end])]
+        sentences += [(a, b, number) for a, b in itertools.pairwise([start, *cuts, end])]
+    return sentences
+
+
+def _cuts(block: str) -> Iterator[int]:
+    """Where each sentence but the first begins."""
+    # sentencex never cuts between two marks that it takes for a pair, however far apart.
+    characters, blanked = block, unpaired_marks(block)
+    if blanked:
+        edges = itertools.pairwise([-1, *sorted(blanked), len(block)])
+        characters = " ".join(block[after + 1 : before] for after, before in edges)
+    number = ITEM_NUMBER.match(block)
+    for cut in _boundaries(characters, number.end() if number else 0):
+        opens_with_mark = cut - 1 in blanked and block[cut - 2] == " "
+        yield cut - opens_with_mark
+
+
+def _boundaries(block: str, start: int) -> Iterator[int]:
+    while start < len(block):
+        window = block[start : start + STRIDE + LONGEST_QUOTATION]
+        is_last = start + len(window) == len(block)
+        found = sentencex.get_sentence_boundaries("en", window)[1:]
+        cuts = [at for one in found if (at := one["start_index"]) <= STRIDE or is_last]
+        yield from (start + cut for cut in cuts)
+        if is_last:
+            return
+        # A sentence may be longer than any window; then the next begins between two words.
+        in_reach = cuts and cuts[-1] > STRIDE // 2
+        start += cuts[-1] if in_reach else window.rfind(" ", STRIDE - 50, STRIDE) + 1 or STRIDE

@@ -1,11 +1,14 @@
 """Splits text into words, remembering where each one stands."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import regex
 
 from dmn_prep.shapes import Int
+from dmn_prep.text.hyphens import without, word_breaks
+from dmn_prep.text.layout import as_document
 from dmn_prep.text.sentences import split_sentences
 
 # `regex`, unlike `re`, counts Devanagari vowel signs as letters. 1,000 and 3.5 are one word.
@@ -26,7 +29,7 @@ class Words:
 
 
 def words_of(text: str, punctuation: bool) -> list[str]:
-    return PATTERNS[punctuation].findall(text)
+    return PATTERNS[punctuation].findall(without(text, word_breaks(text)))
 
 
 def question_words(text: str, punctuation: bool, verbatim: bool = False) -> list[str]:
@@ -35,12 +38,32 @@ def question_words(text: str, punctuation: bool, verbatim: bool = False) -> list
 
 
 def split_words(text: str, punctuation: bool) -> Words:
-    numbers: dict[str, int] = {}
-    found = [
-        (numbers.setdefault(match[0], len(numbers)), *match.span())
-        for match in PATTERNS[punctuation].finditer(text)
-    ]
-    form, start, end = np.array(found, np.int32).reshape(-1, 3).T
-    sentence_starts, _, paragraphs = np.array(split_sentences(text), np.int32).reshape(-1, 3).T
+    """A word broken by a line-end hyphen has the whole word's form, and covers both its parts."""
+    document = as_document(text)
+    spans = np.array(split_sentences(document), np.int32).reshape(-1, 3)
+    sentence_starts, sentence_ends, paragraphs = spans.T
+    last_of_block = {block.end - 1 for block in document.blocks}
+    breaks = [span for span in word_breaks(text) if span[0] not in last_of_block]
+    joined = without(text, breaks)
+    found = [match.span() for match in PATTERNS[punctuation].finditer(joined)]
+    joined_spans = np.array(found, np.int32).reshape(-1, 2)
+    start, last = _before_joining(joined_spans - np.array([[0, 1]], np.int32), breaks).T
     sentence = np.searchsorted(sentence_starts, start, side="right") - 1
-    return Words(list(numbers), form, start, end, sentence, paragraphs[sentence])
+    in_block = start < np.pad(sentence_ends, (0, 1))[sentence]  # rules and headings' marks are not
+    numbers: dict[str, int] = {}
+    form = [
+        numbers.setdefault(joined[first:stop], len(numbers))
+        for first, stop in itertools.compress(found, in_block.tolist())
+    ]
+    start, end, sentence = start[in_block], last[in_block] + 1, sentence[in_block]
+    return Words(
+        list(numbers), np.array(form, np.int32), start, end, sentence, paragraphs[sentence]
+    )
+
+
+def _before_joining(
+    offsets: Int[np.ndarray, "words 2"], breaks: list[tuple[int, int]]
+) -> Int[np.ndarray, "words 2"]:
+    starts, ends = np.array([(0, 0), *breaks], np.int32).T
+    removed = np.cumsum(ends - starts, dtype=np.int32)
+    return offsets + removed[np.searchsorted(ends - removed, offsets, side="right") - 1]
