@@ -1,7 +1,7 @@
-"""An HTML tree as a run of blocks: paragraphs, headings, list items and table rows."""
+"""An HTML tree as a run of passages: paragraphs, headings, list items and table rows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -9,83 +9,106 @@ from selectolax.lexbor import LexborNode
 from dmn_prep.pages.formulas import superscript
 
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+# A heading inside one of these says nothing about what follows it.
+_SECTION_TAGS = set("article aside details dialog dl fieldset menu nav ol section ul".split())
+# The paragraphs inside one of these are of its kind.
+_KIND_TAGS = {*HEADING_LEVELS, "dt", "legend", "li", "pre", "summary"}
 BLOCK_TAGS = {
-    *HEADING_LEVELS, "address", "article", "aside", "blockquote", "caption", "center", "dd",
-    "details", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header",
-    "hr", "li", "main", "nav", "ol", "p", "pre", "section", "summary", "table", "td", "th", "tr",
-    "ul",
+    *_SECTION_TAGS, *_KIND_TAGS, "address", "blockquote", "caption", "center", "dd", "div",
+    "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "main", "p", "table", "td",
+    "th", "tr",
 }  # fmt: skip
+_LEAF_TAGS = {"br", "sub", "sup"}
 LINE_BREAK = "\0"  # HTML text cannot hold it
 
+# Bits that say how text is set, and where.
+BOLD, LINK, MARGIN, NAVIGATION = 1, 2, 4, 8
+_STYLES = {"x-b": BOLD, "x-strong": BOLD, "x-a": LINK, "button": LINK}
+_EVERY_STYLE = BOLD | LINK | MARGIN | NAVIGATION
+
+WORD = re.compile(r"\w")
+_INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_REPAIRS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"[\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]", ""),
-        (r"[\s\0]+", " "),
-        (r"\[(?:edit|(?:citation|clarification) needed|note \d+)\]", ""),
-        # What is left around a pronunciation, citation or formula that was taken out.
-        (r" \([ ,;]*\)", ""),
-        (r"\([ ,;]+", "("),
-        (r"(?<![ ,;])[ ,;]+\)", ")"),
-        (r" (?=[,.;:](?: |$))", ""),
-        (r"  +", " "),
-    ]
-]
+_MAX_RAISED_CHARACTERS = 30
 
 
-class Block(NamedTuple):
+class Passage(NamedTuple):
     tag: str
     text: str
+    style: int = 0  # the bits that all its words share
+    key: str = ""
+
+
+# Around a section, list or table.
+OPEN, CLOSE = Passage("open", ""), Passage("close", "")
+# A table's passages, and the nodes in it that are left to walk; None if it only lays the page out.
+TableReader = Callable[[LexborNode], Iterable[Passage | LexborNode] | None]
 
 
 def tidy(text: str) -> str:
-    for pattern, replacement in _REPAIRS:
-        text = pattern.sub(replacement, text)
-    return text.strip()
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text)
+    return " ".join(text.replace(LINE_BREAK, " ").split())
 
 
 def walk(
-    root: LexborNode, read_table: Callable[[LexborNode], list[str] | None] = lambda table: None
-) -> Iterator[Block]:
-    """The untidied blocks inside `root`. Tables that `read_table` declines are only layout."""
+    root: LexborNode, read_table: TableReader, regions: Mapping[int, int] | None = None
+) -> Iterator[Passage]:
+    """The untidied passages inside `root`. `regions` gives a style to nodes, by `mem_id`."""
     pieces: list[str] = []
-    open_tags = ["p"]
-    # A stack, since pages nest deeper than Python recurses. None marks the end of a block.
-    pending: list[LexborNode | None] = [None, *_children_reversed(root)]
-    while pending:
-        node = pending.pop()
-        if node is None or node.tag in BLOCK_TAGS:
-            if pieces:
-                yield Block(open_tags[-1], "".join(pieces))
-                pieces = []
-            if node is None:
-                open_tags.pop()
-            elif node.tag == "table" and (rows := read_table(node)) is not None:
-                yield from (Block("tr", row) for row in rows)
-            else:
-                open_tags.append(str(node.tag))
-                pending += [None, *_children_reversed(node)]
-        elif node.tag == "-text":
-            pieces.append(node.text_content or "")
-        elif node.tag == "br":
-            pieces.append(LINE_BREAK)
-        elif node.tag == "sup":
-            pieces.append(_raised(tidy(node.text())))
-        elif node.tag == "sub" and pieces and pieces[-1][-1:].isdigit():
-            pieces.append(node.text().translate(_SUBSCRIPTS))  # 101₂; but CO2, as people type it
+    kind, style, shared = "p", 0, _EVERY_STYLE
+    nodes: Iterator[Passage | LexborNode] = root.iter(include_text=True)
+    # A stack, since pages nest deeper than Python recurses.
+    outer = [(nodes, kind, style, True, False)]
+    while outer:
+        for node in nodes:
+            if isinstance(node, Passage):
+                yield node
+                continue
+            tag = node.tag or ""
+            if tag == "-text" or tag in _LEAF_TAGS:
+                text = (node.text_content or "") if tag == "-text" else _leaf_text(node, pieces)
+                if text is not None:
+                    pieces.append(text)
+                    if shared & ~style and WORD.search(text):
+                        shared &= style
+                    continue
+            is_block = tag in BLOCK_TAGS
+            if is_block and pieces:
+                yield Passage(kind, "".join(pieces), shared)
+                pieces, shared = [], _EVERY_STYLE
+            region = regions.get(node.mem_id, 0) if regions else 0
+            rows = read_table(node) if tag == "table" else None
+            is_section = is_block and bool(
+                tag in _SECTION_TAGS or rows is not None or (region and tag != "header")
+            )
+            if is_section:
+                yield OPEN
+            outer.append((nodes, kind, style, is_block, is_section))
+            nodes = node.iter(include_text=True) if rows is None else iter(rows)
+            style |= region | _STYLES.get(tag, 0)
+            if tag in _KIND_TAGS or is_section:
+                kind = tag if tag in _KIND_TAGS else "p"
+            break
         else:
-            pending += _children_reversed(node)
+            inner_kind = kind
+            nodes, kind, style, is_block, is_section = outer.pop()
+            if is_block and pieces:
+                yield Passage(inner_kind, "".join(pieces), shared)
+                pieces, shared = [], _EVERY_STYLE
+            if is_section:
+                yield CLOSE
 
 
-def _children_reversed(node: LexborNode) -> Iterator[LexborNode]:
-    child = node.last_child
-    while child is not None:
-        yield child
-        child = child.prev
-
-
-def _raised(text: str) -> str:
+def _leaf_text(node: LexborNode, before: list[str]) -> str | None:
+    """None for one that is too long to be an exponent or index, and is read as any other text."""
+    if node.tag == "br":
+        return LINE_BREAK
+    text = tidy(node.text())
+    if len(text) > _MAX_RAISED_CHARACTERS:
+        return None
+    if node.tag == "sub":  # 101₂; but CO2, as people type it
+        return text.translate(_SUBSCRIPTS) if before and before[-1][-1:].isdigit() else text
     if not text or text.startswith("["):  # a citation mark
         return ""
-    return text if text in ("st", "nd", "rd", "th", "®", "™") else superscript(text)
+    return text if text in ("st", "nd", "rd", "th", "®", "™", "*", "†", "‡") else superscript(text)

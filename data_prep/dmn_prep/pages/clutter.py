@@ -1,59 +1,153 @@
-"""What a page shows besides its article: menus, citations, boxes and closing lists."""
+"""What a page holds besides its content: hidden and struck-out text, and menus.
 
+A stray menu line costs little and a lost paragraph gives a wrong answer, so a name such as
+"menu" or "footer" is never enough to drop an element: only its bare links go.
+"""
+
+import re
 from collections.abc import Iterable, Iterator
 
-from dmn_prep.pages.blocks import HEADING_LEVELS, Block
+from selectolax.lexbor import LexborNode
 
-_ANY_CLUTTER = """
-    script, style, noscript, template, svg, canvas, iframe, object, audio, video, rt, rp,
-    nav, menu, dialog, button, select, textarea, .toc, #toc, .headerlink,
-    [role=navigation], [role=search], [role=dialog], [role=doc-noteref], [role=doc-endnotes],
-    [aria-hidden=true], [hidden]:not([hidden=until-found]),
-    [style*="display:none"]:not(.mw-collapsible-content, .NavContent),
-    [style*="display: none"]:not(.mw-collapsible-content, .NavContent),
-    sup.reference, sup > a[href^="#"], .footnote-ref, .footnotes, .references
+from dmn_prep.pages.blocks import (
+    BLOCK_TAGS,
+    CLOSE,
+    HEADING_LEVELS,
+    LINK,
+    MARGIN,
+    NAVIGATION,
+    OPEN,
+    WORD,
+    Passage,
+)
+
+# `[class]:is(…)` is for speed: most elements have no class, and fail at once.
+_NEVER_READ = """
+    script, style, template, title, desc, metadata, canvas, iframe, noembed, noframes, audio,
+    video, rt, rp, select, datalist, del, sup > x-a[href^="#"],
+    [role]:is([role=doc-noteref], [role=doc-backlink]),
+    [class]:is(sup.reference, .headerlink, .footnote-ref, .footnote-backref, .katex-html,
+        .MathJax, .MathJax_Preview, .material-icons, .linenos),
+    [style]:is([style*="line-through" i], [style*="visibility:hidden" i],
+        [style*="visibility: hidden" i])
 """
-WIKI_CLUTTER = f"""{_ANY_CLUTTER},
-    .mw-editsection, .mw-ref, .mw-jump-link, .mw-indicators, .mw-ext-cite-error, .printfooter,
-    .catlinks, .noprint, .metadata, .hatnote, .dablink, .rellink, .shortdescription, .ambox,
-    .navbox, .vertical-navbox, .navbar, .sidebar, .sistersitebox, .side-box, .portalbox,
-    .reflist, .refbegin, .citation, figure, .thumb, .gallery, #coordinates, .geo-nondefault,
-    .geo-multi-punct, .sortkey, .IPA, .ext-phonos, .infobox-image, .infobox-caption
+_HIDDEN = """
+    [hidden]:not([hidden=until-found]), dialog:not([open]),
+    [style]:is([style*="display:none" i], [style*="display: none" i])
 """
-WEB_CLUTTER = f"""{_ANY_CLUTTER},
-    aside, footer, header:not(:has(h1, h2, h3)), label,
-    [role=banner], [role=contentinfo], [role=complementary],
-    .nav, .navbar, .menu, .breadcrumb, .breadcrumbs, .sidebar, .footer, .skip-link, .share,
-    .advert, .advertisement, .cookie-banner, .cookie-notice, .cookie-consent,
-    #nav, #menu, #sidebar, #footer, #comments, #cookie-banner
-"""
-
-_REFERENCE_SECTIONS = {
-    "references", "footnotes", "citations", "notes and references", "references and notes",
-    "works cited", "further reading", "external links", "see also",
-}  # fmt: skip
-# On a wiki these are reference lists if they are lists, but "Sources" may be a river's.
-_REFERENCE_LISTS = {"notes", "sources", "bibliography"}
-
-
-def without_references(blocks: Iterable[Block], is_wiki: bool) -> Iterator[Block]:
-    headings: dict[int, str] = {}  # those the block is under, by level
-    for block in blocks:
-        if level := HEADING_LEVELS.get(block.tag):
-            headings = {above: title for above, title in headings.items() if above < level}
-            if level > 1:  # the page's own title may be anything
-                headings[level] = block.text.lower()
-        is_listed = is_wiki and block.tag == "li" and headings.get(2) in _REFERENCE_LISTS
-        if not is_listed and _REFERENCE_SECTIONS.isdisjoint(headings.values()):
-            yield block
+_OPENABLE = re.compile(
+    r"collaps|accordion|answer|faq|panel|region|spoiler|toggle|expand|navcontent|\b(tab|more)",
+    re.IGNORECASE,
+)
+_CONTROLS = "button, [aria-expanded], [onclick], [role=button]"
+_REGIONS = {
+    MARGIN: """
+        aside, header, menu, dialog, [role]:is([role=banner], [role=complementary], [role=dialog]),
+        [class]:is(.nav, .navbar, .menu, .sidebar, .header, .footer, .share, .toc),
+        [id]:is(#nav, #menu, #sidebar, #header, #footer, #toc)
+    """,
+    NAVIGATION: """
+        nav, footer, [role]:is([role=navigation], [role=search], [role=contentinfo]),
+        [class]:is(.breadcrumb, .breadcrumbs, .skip-link, .advert, .advertisement, .cookie-banner)
+    """,
+}
+# A sentence, an address, or a number that does not just count the entries of a list.
+_STATES_SOMETHING = re.compile(r"\w \w+[.!]$|@|^[\d. ]*+\D+\d")
+_MAX_NOTICE_CHARACTERS = 200
 
 
-def without_empty_sections(blocks: list[Block]) -> list[Block]:
-    kept: list[Block] = []
-    next_level = 1
-    for block in reversed(blocks):
-        level = HEADING_LEVELS.get(block.tag, len(HEADING_LEVELS) + 1)
-        if block.tag not in HEADING_LEVELS or level < next_level:
-            kept.append(block)
-            next_level = level
-    return kept[::-1]
+def remove(nodes: Iterable[LexborNode]) -> None:
+    """A table's cells are only emptied, since their neighbours must stay in their columns."""
+    for node in nodes:
+        if node.tag in ("td", "th"):
+            for child in list(node.iter(include_text=True)):
+                child.decompose(recursive=False)
+        elif node.tag == "tr":
+            remove(list(node.iter()))
+        elif node.tag not in ("html", "body"):
+            node.decompose(recursive=False)  # unlinks it, so later matches inside it stay valid
+
+
+def remove_unread(root: LexborNode) -> None:
+    remove(root.css(_NEVER_READ))
+    remove(filter(_is_closed, root.css("x-s, x-strike")))
+    remove(filter(_is_icon, root.css("[aria-hidden=true]:is(span, x-i, x-a)")))
+    remove(node for node in root.css("noscript") if len(node.text()) < _MAX_NOTICE_CHARACTERS)
+    _remove_hidden(root)
+    for node in root.css("button, label, textarea, text"):  # boxes, never part of a word
+        node.insert_before(" ")
+        node.insert_after(" ")
+
+
+def _is_closed(node: LexborNode) -> bool:
+    """An <s> that was left open would take the rest of the page with it."""
+    return node.next is not None or not any(child.tag in BLOCK_TAGS for child in node.iter())
+
+
+def _is_icon(node: LexborNode) -> bool:
+    text = node.text().strip()
+    return not WORD.search(text) or (text.islower() and text.isidentifier())
+
+
+def _remove_hidden(root: LexborNode) -> None:
+    """What a click would show stays. Hidden cells are marked, for the table to place."""
+    hidden = root.css(_HIDDEN)
+    targets = _targets_of_controls(root) if hidden else set()
+    # From the end, so that each is judged while what stands before it is still there.
+    for node in reversed(hidden):
+        if node.tag in ("td", "th"):
+            node.attrs["hidden"] = "cell"
+        elif node.tag != "body" and node.id not in targets and not _can_be_opened(node):
+            node.decompose(recursive=False)
+
+
+def _targets_of_controls(root: LexborNode) -> set[str]:
+    return {
+        target.lstrip("#")
+        for attribute in ("aria-controls", "data-target", "data-bs-target", "href")
+        for control in root.css('[href^="#"]' if attribute == "href" else f"[{attribute}]")
+        for target in (control.attrs.get(attribute) or "").split()
+    }
+
+
+def _can_be_opened(node: LexborNode) -> bool:
+    if _OPENABLE.search(" ".join(node.attrs.get(name) or "" for name in ("class", "id", "role"))):
+        return True
+    if node.tag not in BLOCK_TAGS or node.tag == "tr":
+        return False
+    before = node.prev
+    while before is not None and not before.is_element_node and not before.text().strip():
+        before = before.prev
+    if before is None or not before.is_element_node:
+        return False
+    is_question = before.tag == "dt" or before.text().rstrip().endswith("?")
+    is_titled = before.tag in HEADING_LEVELS and before.tag != "h1" and node.tag != "p"
+    return is_question or is_titled or before.css_first(_CONTROLS) is not None
+
+
+def regions(root: LexborNode) -> dict[int, int]:
+    """The style of each element that is named as a page's margin or navigation."""
+    return {node.mem_id: style for style, names in _REGIONS.items() for node in root.css(names)}
+
+
+def without_menus(passages: Iterable[Passage]) -> Iterator[Passage]:
+    waiting: list[Passage] = []  # a menu's headings, until something under them is kept
+    for passage in passages:
+        if passage is CLOSE:
+            while waiting and waiting[-1] is not OPEN:
+                waiting.pop()
+        if passage is OPEN or (passage.style & NAVIGATION and passage.tag in HEADING_LEVELS):
+            waiting.append(passage)
+        elif passage is CLOSE and waiting:
+            waiting.pop()
+        elif not (passage.style & (MARGIN | NAVIGATION) and _is_menu_entry(passage)):
+            yield from waiting
+            waiting.clear()
+            yield passage
+
+
+def _is_menu_entry(passage: Passage) -> bool:
+    tag, text, style, _ = passage
+    if tag in HEADING_LEVELS or _STATES_SOMETHING.search(text):
+        return False
+    return bool(style & LINK or (style & NAVIGATION and re.fullmatch(r"\W*[^\W\d]+\W*", text)))

@@ -12,8 +12,9 @@ _SYMBOLS = {
     "times": "×", "cdot": "·", "pm": "±", "approx": "≈", "neq": "≠", "le": "≤", "leq": "≤",
     "ge": "≥", "geq": "≥", "in": "∈", "to": "→", "iff": "⟺", "infty": "∞", "ast": "*",
     "dagger": "†", "langle": "⟨", "rangle": "⟩", "dots": "…", "ldots": "…", "cdots": "…",
-    "sqrt": "√",
-    **{name: f" {name} " for name in ("sin", "cos", "tan", "log", "ln", "det")},
+    "sqrt": "√", "sum": "∑", "prod": "∏", "int": "∫", "partial": "∂", "nabla": "∇", "hbar": "ħ",
+    "div": "÷", "sim": "~", "equiv": "≡", "propto": "∝", "circ": "∘", "rightarrow": "→",
+    **{name: f" {name} " for name in ("sin", "cos", "tan", "log", "ln", "det", "exp", "lim")},
 }  # fmt: skip
 for _name in _GREEK.split():
     _SYMBOLS[_name] = unicodedata.lookup(f"greek small letter {_name.replace('lambda', 'lamda')}")
@@ -28,7 +29,7 @@ def superscript(text: str) -> str:
     """A raised `text`, written so that it cannot merge with the number before it."""
     if re.fullmatch(r"[-−+0-9]+", text):
         return text.translate(_SUPERSCRIPTS)
-    return f"^{_grouped(text)}"
+    return f"^{grouped(text)}"
 
 
 def formula_text(tex: str) -> str:
@@ -52,14 +53,14 @@ def formula_text(tex: str) -> str:
 def _ungroup(match: re.Match[str]) -> str:
     numerator, denominator, operator, content = match.groups()
     if numerator is not None:
-        return f"({_grouped(numerator)}/{_grouped(denominator)})"
+        return f"({grouped(numerator)}/{grouped(denominator)})"
     if not operator:
         return content
     if operator.startswith("^"):
         return superscript(content.strip())
-    return operator.strip() + _grouped(content)
+    return operator.strip() + grouped(content)
 
 
-def _grouped(text: str) -> str:
+def grouped(text: str) -> str:
     text = text.strip()
     return text if len(text) == 1 or text.isalnum() else f"({text})"

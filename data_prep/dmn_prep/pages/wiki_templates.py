@@ -1,9 +1,11 @@
-"""The templates that put words or numbers in an article's prose. All others are left out."""
+"""The templates that put words or numbers in an article's prose."""
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from dmn_prep.pages.wiki_infobox import infobox_html
+from dmn_prep.pages.wiki_unknown import SILENT, unknown_html
 
 _MONTHS = [
     "January", "February", "March", "April", "May", "June", "July", "August", "September",
@@ -19,22 +21,34 @@ _CHARACTERS = {
     "!": "|", "=": "&#61;", "'": "&#39;", "'s": "&#39;s", "nbsp": " ", "spaces": " ", "ndash": "–",
     "mdash": "—", "snd": " – ", "spaced ndash": " – ", "·": ", ", "dot": ", ", "pi": "π",
     "br": "<br>", "break": "<br>", "yes": "Yes", "no": "No", "won": "Won", "nom": "Nominated",
+    "mdashb": "—", "em dash": "—", "emdash": "—", "en dash": "–", "endash": "–", "--": "—",
+    "dash": " – ", "spnd": " – ", "sndash": " – ", "spndash": " – ", "snds": " – ",
+    "spaced en dash": " – ", "spaced mdash": " — ", "spaced em dash": " — ", "nbhyph": "-",
+    "hyphen": "-", "minus": "−", "times": "×", "•": ", ", "bull": ", ", "middot": ", ",
+    "thinsp": " ", "sp": " ", "space": " ", "pipe": "&#124;", "colon": ":", "n/a": "N/A",
 }  # fmt: skip
+_MAX_NAME_CHARACTERS = 100
 
 Writer = Callable[[list[str], dict[str, str]], str]
 
 
 def template_html(name: str, positional: list[str], named: dict[str, str]) -> str:
-    name, _, argument = " ".join(name.replace("_", " ").split()).partition(":")
-    name = name.lower()
+    written, _, argument = " ".join(name.replace("_", " ").split()).partition(":")
+    name = written.lower()
     if name == "formatnum":
         return argument
     if name.startswith(("infobox", "taxobox", "speciesbox")):
         return infobox_html(named)
-    for pattern, write in _WRITERS:
-        if re.fullmatch(pattern, name):
-            return write(positional, named)
-    return _CHARACTERS.get(name, "")
+    if name in _CHARACTERS:
+        is_cell = name in ("yes", "no", "won", "nom", "n/a")  # these take other words to show
+        return positional[0] if is_cell and positional else _CHARACTERS[name]
+    write = _writer(name[:_MAX_NAME_CHARACTERS])
+    return write(positional, named) if write else unknown_html(written, positional, named)
+
+
+@lru_cache(maxsize=1024)
+def _writer(name: str) -> Writer | None:
+    return next((write for pattern, write in _WRITERS if re.fullmatch(pattern, name)), None)
 
 
 def _filled(form: str) -> Writer:
@@ -113,7 +127,8 @@ _WRITERS: list[tuple[str, Writer]] = [
     (r"s?frac", _fraction),
     (r"coord", _coordinates),
     (r"height", _height),
-    (r"(plain|flat|h|unbulleted |bulleted |ordered |collapsible )list|plain list|ubl", _list),
+    (r"(plain|flat|h|ub|b|unbulleted|bulleted|ordered|collapsible|cs|indented plain) ?list", _list),
+    (r"ubl|ubt|unbullet|ublist|ubil|comma separated entries|br separated entries|enum", _list),
     (r"(block|c)?quote|quotation", _quotation),
     (
         r"nowrap|nobr|nobold|small(er|caps)?|big|em|strong|center|abbr|math|mvar|var|code|url|ill"
@@ -133,4 +148,7 @@ _WRITERS: list[tuple[str, Writer]] = [
     (r"sub", _filled("<sub>{0}</sub>")),
     (r"hms", _filled("HMS {0}")),
     (r"uss", _filled("USS {0}")),
+    (r"fb[a-z]*(-[a-z]+)?|flagcountry|tooltip|flagathlete", _filled("{0}")),
+    (r"strike(through)?|s|del|age.*|inflation.*", _filled("")),
+    (SILENT, _filled("")),
 ]

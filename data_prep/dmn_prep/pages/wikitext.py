@@ -29,6 +29,7 @@ _HTML_TAGS = "|".join(sorted(BLOCK_TAGS)) + (
 _LESS_THAN = re.compile(rf"<(?!/?(?:{_HTML_TAGS})(?:[\s/][^<>]*)?>)", re.IGNORECASE)
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+([^\[\]\n]*)\]")
 _EMPHASIS_OR_SWITCH = re.compile(r"'{5}|'{2,3}|__[A-Z]+__")
+_MAX_LIST_DEPTH = 8
 
 
 def read_wikitext(wikitext: str, name: str, title: str = "") -> Document:
@@ -54,9 +55,16 @@ def _extension_text(match: re.Match[str]) -> str:
 
 def _html_lines(text: str) -> Iterator[str]:
     """End tags are mostly left out, since the HTML parser supplies them."""
-    open_tables = 0
+    open_tables = open_lists = 0
+    yield "<p>"  # whose end also ends any tag that was left open in it
     for line in map(str.strip, text.split("\n")):
-        if line.lstrip(": ").startswith("{|"):
+        opens_table = line.lstrip(": ").startswith("{|")
+        item = line if opens_table else line.lstrip("*#:;")
+        depth = min(len(line) - len(item), _MAX_LIST_DEPTH)
+        if depth != open_lists:
+            yield "<ul>" * (depth - open_lists) + "</ul>" * (open_lists - depth)
+            open_lists = depth
+        if opens_table:
             open_tables += 1
             yield f"<table {_attributes(line.partition('{|')[2])}>"
         elif open_tables and line.startswith("|}"):
@@ -66,9 +74,9 @@ def _html_lines(text: str) -> Iterator[str]:
             yield _table_line(line)
         elif line.startswith("=") and line.endswith("="):
             level = min(len(line) - len(line.lstrip("=")), 6)
-            yield f"<h{level}>{line.strip('=')}</h{level}>"
-        elif line.startswith(("*", "#", ":", ";")):
-            yield f"<ul><li>{line.lstrip('*#:;')}</ul>"
+            yield f"<h{level}>{line.strip('=')}</h{level}><p>"
+        elif depth:
+            yield f"<li>{item}"
         else:
             yield line if line.strip("-") else "<p>"
 

@@ -1,0 +1,132 @@
+"""A table's rows as facts that make sense without the rest of the table."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode
+
+from dmn_prep.pages.blocks import CLOSE, LINE_BREAK, OPEN, Passage
+from dmn_prep.pages.table_grid import Cell, Row, distinct
+from dmn_prep.pages.table_headers import header_rows, is_across, label_of
+from dmn_prep.pages.table_rows import Field, one_line, row_passages, shortened
+
+Parts = Iterator[Passage | LexborNode]
+
+_MAX_GROUP_CHARACTERS = 80
+_RANK = re.compile(r"(#|№|no|nr|rank|pos|position|place|pick)?\.?", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d]{2}")
+
+
+def data_parts(grid: list[Row]) -> Parts:
+    headers = header_rows(grid)
+    is_form = not any(cell.is_header for row in grid for cell in row.values())
+    above: dict[int, list[Cell]] = {}  # each column's header cells, from the top
+    labels: dict[int, str] = {}
+    filled: set[int] = set()  # the columns whose label has been written
+    title = ""  # a header across the table, until a row of cells follows it
+    for index, row in enumerate(grid):
+        if index in headers:
+            if filled:
+                yield from _unwritten(above, filled)
+                above, filled = {}, set()
+            labels = _add_labels(above, row)
+        elif is_across(row):
+            yield from _across(row[0], index, "" if labels else title)
+            title = label_of(row[0]) if row[0].is_header else title
+        elif fields := _column_fields(row, index, labels, filled):
+            title = ""
+            yield from data_row(fields, row) if labels else headerless_row(row, index, is_form)
+        yield from nested(row, index, labels)
+    yield from _unwritten(above, filled)
+
+
+def _add_labels(above: dict[int, list[Cell]], row: Row) -> dict[int, str]:
+    """Stacked headers read downwards: "Height" over "metres" is "Height metres"."""
+    for column, cell in row.items():
+        stack = above.setdefault(column, [])
+        if cell.text and (not stack or stack[-1].text != cell.text):
+            stack.append(cell)
+    return {column: shortened(" ".join(map(label_of, stack))) for column, stack in above.items()}
+
+
+def _unwritten(above: dict[int, list[Cell]], filled: set[int]) -> Parts:
+    """Headers that no row has said in full. A word or two over an empty column is no loss."""
+    written = {
+        cell
+        for column in filled & above.keys()
+        if (label := " ".join(map(label_of, above[column]))) == shortened(label)
+        for cell in above[column]
+    }
+    cells = dict.fromkeys(cell for stack in above.values() for cell in stack if cell not in written)
+    texts = [label_of(cell) for cell in cells if not filled or len(cell.text.split()) > 2]
+    if fields := [("", text) for text in texts if text]:
+        yield from row_passages(fields, "", naming=0)
+
+
+def _column_fields(row: Row, index: int, labels: dict[int, str], filled: set[int]) -> list[Field]:
+    """A cell over several columns is given under each of their labels."""
+    fields: list[Field] = []
+    previous = None
+    for column, cell in row.items():
+        if cell.text:
+            label = labels.get(column, "")
+            if cell is not previous or label != fields[-1][0]:
+                is_repeat = cell is previous or cell.first_row != index
+                fields.append((label, shortened(cell.text) if is_repeat else cell.text))
+            filled.add(column)
+            previous = cell
+    return fields
+
+
+def data_row(fields: list[Field], row: Row) -> Parts:
+    """A number, or a cell that rows share, does not name a row alone: the next name joins it."""
+    label, first = fields[0]
+    is_number = not _LETTERS.search(first)
+    if is_number or (0 in row and row[0].rows > 1):
+        for position, (_, value) in enumerate(fields[1:3], start=1):
+            if _LETTERS.search(value):
+                is_rank = is_number and len(first) < 4 and _RANK.fullmatch(label)
+                return row_passages(fields, value if is_rank else first, position + 1)
+    return row_passages(fields, first)
+
+
+def headerless_row(row: Row, index: int, is_form: bool) -> Parts:
+    """With no labels above, a header, a bold cell or one with a colon labels those after it."""
+    cells = [cell for cell in distinct(row) if cell.text]
+    fields: list[Field] = []
+    label = ""
+    for cell in cells:
+        text = cell.text if cell.first_row == index else shortened(cell.text)
+        is_first = cell is cells[0]
+        is_label = cell.is_header or text.endswith(":")
+        is_label |= is_first and (cell.is_bold or (is_form and len(cells) == 2))
+        if is_label and not label and cell is not cells[-1] and text == shortened(text):
+            label = label_of(cell)
+        elif label or not fields or not fields[-1][0]:
+            fields.append((label, text))
+            label = ""
+        else:
+            fields[-1] = (fields[-1][0], fields[-1][1] + LINE_BREAK + text)
+    return row_passages(fields, fields[0][0] or fields[0][1], naming=0 if fields[0][0] else 1)
+
+
+def _across(cell: Cell, index: int, label: str) -> Parts:
+    """The name of the rows below, or else a note, or the value that `label` above it announced."""
+    if not cell.text or cell.first_row != index:
+        return
+    is_name = len(cell.text) <= _MAX_GROUP_CHARACTERS and not cell.text.endswith(".")
+    if cell.is_header or (is_name and not label):
+        yield Passage("group", label_of(cell))
+    else:
+        yield from row_passages([(shortened(label), cell.text)], label, naming=0)
+
+
+def nested(row: Row, index: int, labels: dict[int, str]) -> Parts:
+    """A table in a cell follows the cell's row, under the row's name and the column's label."""
+    for column, cell in row.items():
+        if cell.tables and cell.first_row == index and row.get(column - 1) is not cell:
+            key = one_line(shortened(row[0].text)) if 0 in row else ""
+            context = ", ".join(filter(None, [key, labels.get(column)]))
+            yield from (OPEN, Passage("context", context))
+            yield from cell.tables
+            yield CLOSE
