@@ -12,6 +12,7 @@ from document_files import cell, docx, paragraph, run, table
 MARKED = "The heron nests in 1932."
 TOWNS = [["Town", "Founded", "Population"], ["Averil", "1820", "1950"], ["Tessock", "", "870"]]
 TOWN_FACTS = ["Town: Averil; Founded: 1820; Population: 1950.", "Town: Tessock; Population: 870."]
+GROUPED_FACT = "Town: Averil; 1990 men: 1; 1990 all: 2; 2000 all: 4."
 
 
 def texts(document, kind=None):
@@ -176,6 +177,8 @@ def test_a_delimited_file_is_a_table(above, separator):
         ("a.tsv", 'Town\tMotto\nAveril\t"On" and up', ['Town: Averil; Motto: "On" and up.']),
         ("a.csv", "sep=;\nItem;Cost\nOak;1,5", ["Item: Oak; Cost: 1,5."]),
         ("a.csv", "Town,1990,2000\nAveril,250,270", ["Town: Averil; 1990: 250; 2000: 270."]),
+        ("a.csv", ",1990,,2000,\nTown,men,all,men,all\nAveril,1,2,,4", [GROUPED_FACT]),
+        ("a.csv", ",Cost\nOak,12", ["Oak; Cost: 12."]),
         ("a.csv", "Averil,1950\nTessock,870", ["Averil: 1950.", "Tessock: 870."]),
         ("-", "\n".join(map(",".join, TOWNS)), TOWN_FACTS),
         ("-", "Ann, the cook\nTom, the mate\nSue, the boss", []),

@@ -64,9 +64,9 @@ def test_standard_input(monkeypatch):
     assert load_page("-") == TEXT
 
 
-def test_markdown_loses_front_matter_and_footnotes(load):
+def test_markdown_loses_front_matter_and_keeps_footnotes(load):
     page = "---\ntitle: x\n---\nIt is tall.[^1] ![](a.png)\n\n- one\n- two\n\n[^1]: A survey.\n"
-    assert load("a.md", page) == "It is tall.\n\none\n\ntwo"
+    assert load("a.md", page) == "It is tall.\n\none\n\ntwo\n\nA survey."
 
 
 @pytest.mark.parametrize(

@@ -158,3 +158,8 @@ def test_a_long_paragraph_is_split_in_linear_time(sentence):
     start = time.process_time()
     assert sentences(sentence * 30_000) == [sentence.strip()] * 30_000
     assert time.process_time() - start < 3  # quadratic cost would be over ten times this
+
+
+def test_a_number_that_ends_a_long_line_begins_no_item():
+    text = "It is a gas " + "and a gas " * 20 + "with the formula O\n2. It is common."
+    assert sentences(text)[-1] == "It is common."

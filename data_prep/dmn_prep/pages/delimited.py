@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
@@ -33,12 +34,18 @@ def read_delimited(text: str, name: str) -> Document:
     if width < 2:
         return read_html(_paragraphs(rows), name)
     first = next(n for n in range(len(rows)) if not _is_preamble(rows, n, width))
-    title = [row for row in rows[:first][:1] if sum(map(bool, row)) == 1]
+    title = [row for row in rows[:first][:1] if row[0][:1].isalnum() and not any(row[1:])]
     above = _paragraphs(title, "h1") + _paragraphs(rows[len(title) : first])
     header, *body = rows[first:]
     if not (body and (could_be_header(header) or _names_its_numbers(header, body))):
         header, body = [], rows[first:]
-    return read_html(above + table_html(header, [row for row in body if row != header]), name)
+    body = [row for row in body if row != header]
+    if first > len(title) and len(set(filter(None, header))) < sum(map(bool, header)):
+        # Names repeat, so the row above tells them apart: 1990 over min and max, then 2000.
+        groups: Iterator[str] = itertools.accumulate(rows[first - 1], lambda a, b: b or a)
+        pairs = itertools.zip_longest(groups, header, fillvalue="")
+        header = [f"{group} {label}".strip() for group, label in pairs]
+    return read_html(above + table_html(header, body), name)
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:
@@ -82,8 +89,10 @@ def _is_preamble(rows: list[list[str]], number: int, width: int) -> bool:
     """A title, a comment, or a line such as "Exported,3 May", above the header."""
     row, following = rows[number], rows[number + 1 : number + 2]
     cells = sum(map(bool, row))
-    if cells >= width or not row[0]:  # an empty corner leaves a header one short
-        return cells == 1 and width > 2
+    if cells >= width or (not row[0] and all(row[1:width])):  # the corner may be empty
+        return False
+    if not all(row[:cells]) and any(all(r) and could_be_header(r) for r in following):
+        return True  # names for groups of columns
     return cells == 1 or (cells == 2 and any(sum(map(bool, r)) != 2 for r in following))
 
 

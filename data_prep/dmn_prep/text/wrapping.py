@@ -66,7 +66,7 @@ def unwrap(lines: Sequence[str], full: Sequence[bool], spaced: bool = False) -> 
 def _may_run_on(line: str, following: str, is_full: bool, spaced: bool, in_list: bool) -> bool:
     if BULLET.match(following):
         # In "… until May\n12. Then …" the number ends a sentence; it begins no list.
-        is_cut_off = (is_full or len(line) > WRAP_WIDTHS.stop) and line[-1].isalpha()
+        is_cut_off = is_full and line[-1].isalpha()
         return is_cut_off and not in_list and bool(_LATER_NUMBER.match(following))
     if dangles(line):
         return is_full or not spaced or line[-1] == "-"
