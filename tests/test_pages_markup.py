@@ -45,7 +45,7 @@ def test_wiki_html_keeps_only_the_article():
     ]
 
 
-def test_other_html_keeps_only_the_article():
+def test_other_html_loses_its_menus():
     assert html_blocks("""
         <header><a>Shop</a></header><nav>Home</nav><div class=cookie-banner>Accept?</div>
         <form><table><tr><td><h1>Tower</h1>One<br>line.<br><br>Another.</table></form>
@@ -61,6 +61,9 @@ def test_other_html_keeps_only_the_article():
         ("CO<sub>2</sub> and 101<sub>2</sub>", "CO2 and 101₂"),
         ("in 1873<sup><a href='#note'>2</a></sup>", "in 1873"),
         (r"so <math alttext='{\displaystyle A=\pi r^{2}}'><mi>A</mi></math>.", "so A=πr²."),
+        ('<math data-mw=\'{"body":{"extsrc":"r^{2}"}}\'><mi>?</mi></math>', "r²"),
+        ("<math><mi>A</mi><mo>=</mo><mi>π</mi><msup><mi>r</mi><mn>2</mn></msup></math>", "A=πr²"),
+        ("<math><mfrac><msqrt><mi>x</mi></msqrt><mn>2</mn></mfrac></math>", "((√x)/2)"),
     ],
 )
 def test_raised_lowered_and_mathematical_text(html, text):
@@ -112,6 +115,16 @@ def test_table_rows_carry_their_headers_through_spans():
         ("[[File:a.jpg|thumb|A [[b]] [http://c.example d]]]Two [[lamp]]s[[de:X]]", "Two lamps"),
         ("[http://a.example The trust] says a<x or y>d", "The trust says a<x or y>d"),
         ("<nowiki>{{a|b}}</nowiki> <math>x^2</math>", "{{a|b}} x²"),
+        (
+            "won by {{fb|Dunmarrow}} and {{unheard of|Averil|20px|size=2}}.",
+            "won by Dunmarrow and Averil.",
+        ),
+        ("one{{mdashb}}two{{spnd}}{{ublist |a |b}} {{FRA}}", "one—two – a, b FRA"),
+        ("{{Main|Lamp}}Lit{{sfn|Bell|1990|p=4}}{{clarify|why}}{{efn|At dusk}}.", "Lit."),
+        ("{{Infobox country|cctld=.av}}", "Internet TLD: .av."),
+        ("{{Infobox country|GDP_PPP=9}}", "GDP PPP: 9."),
+        ("{{Infobox building|architectural_style=Gothic}}", "Architectural style: Gothic."),
+        ("{{Infobox a|module={{Infobox b|child=yes|topSpeed=9}}}}", "Top speed: 9."),
         ("A {{stray and [[another, {{convert|2|m}} on", "A stray and another, 2 m on"),
     ],
 )
@@ -169,6 +182,8 @@ FRAGMENTS = [
     "{{", "}}", "[[", "]]", "|", "=", "\n", "\n\n", "\r", " ", "{|", "|}", "|-", "!", "*", "''",
     "{{convert|", "{{infobox|", "{{frac|", "{{coord|", "{{dob|", "birth_date=", "1", "²", "word",
     "<table>", "<tr>", "<th colspan=2>", "<td rowspan=9>", "</table>", "<br>", "<sup>", "<math>",
+    "<table class=infobox>", "<td>", "<td hidden>", "<td colspan=3>", "<th>", "•", ":", "<nav>",
+    "<b>", "<s>", "<ul>", "</ul>", "<a>", "<h1>", "<p hidden>", "<caption>", "<msup>", "<!--",
     "</math>", "<ref>", "<pre>", "<li>", "<h2>", "&#10;", "\u2028", "\\frac", "{", "}", "^",
 ]  # fmt: skip
 markup = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=40).map("".join)
@@ -179,7 +194,9 @@ markup = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=40)
 @given(markup)
 def test_any_markup_gives_one_line_blocks(read, source):
     text = read(source, "page")
-    for block in text.split("\n\n") if text else []:
+    blocks = [text[block.start : block.end] for block in text.blocks]
+    assert "\n\n".join(blocks) == text
+    for block in blocks:
         assert block.splitlines() == [block.strip()]
         assert "\0" not in block
 

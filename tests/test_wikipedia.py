@@ -156,6 +156,12 @@ def test_fresh_copy_needs_no_request_and_a_stale_one_is_replaced(wiki, monkeypat
     assert wiki.fetch(article("<p>It fell.")) == "Tower\n\nIt fell."
 
 
+def test_a_cached_article_keeps_its_structure(wiki):
+    fetched, cached = wiki.fetch(article("<h2>Height</h2><p>It is tall.")), wiki.fetch()
+    assert (cached.page_title, cached.blocks) == ("Tower", fetched.blocks)
+    assert cached.blocks[-1].headings == ("Tower", "Height")
+
+
 def test_stale_copy_is_used_offline(wiki, monkeypatch, capsys):
     wiki.fetch(article())
     wiki.stop()

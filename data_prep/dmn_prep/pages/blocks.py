@@ -69,7 +69,8 @@ def walk(
             if tag == "-text" or tag in _LEAF_TAGS:
                 text = (node.text_content or "") if tag == "-text" else _leaf_text(node, pieces)
                 if text is not None:
-                    pieces.append(text)
+                    if pieces or not text.isspace():
+                        pieces.append(text)
                     if shared & ~style and WORD.search(text):
                         shared &= style
                     continue

@@ -24,21 +24,24 @@ from dmn_prep.pages.blocks import (
 # `[class]:is(…)` is for speed: most elements have no class, and fail at once.
 _NEVER_READ = """
     script, style, template, title, desc, metadata, canvas, iframe, noembed, noframes, audio,
-    video, rt, rp, select, datalist, del, sup > x-a[href^="#"],
+    video, rt, rp, datalist, option:not([selected], :first-child), del,
+    sup > x-a[href^="#"], x-a[href^="#"] > sup,
     [role]:is([role=doc-noteref], [role=doc-backlink]),
     [class]:is(sup.reference, .headerlink, .footnote-ref, .footnote-backref, .katex-html,
-        .MathJax, .MathJax_Preview, .material-icons, .linenos),
-    [style]:is([style*="line-through" i], [style*="visibility:hidden" i],
-        [style*="visibility: hidden" i])
+        .footnote-definition-label, .MathJax, .MathJax_Preview, .material-icons, .linenos),
+    [style*="line-through" i]
 """
 _HIDDEN = """
     [hidden]:not([hidden=until-found]), dialog:not([open]),
-    [style]:is([style*="display:none" i], [style*="display: none" i])
+    [style]:is([style*="display:none" i], [style*="display: none" i],
+        [style*="visibility:hidden" i], [style*="visibility: hidden" i])
 """
 _OPENABLE = re.compile(
-    r"collaps|accordion|answer|faq|panel|region|spoiler|toggle|expand|navcontent|\b(tab|more)",
+    r"collaps|accordion|answer|faq|panel|region|spoiler|toggle|expand|navcontent|\btab(?!le)|\bmore",
     re.IGNORECASE,
 )
+# Inline, but never part of the word beside them.
+_BOXES = "button, label, option, textarea, text, [role]:is([role$=cell], [role$=header])"
 _CONTROLS = "button, [aria-expanded], [onclick], [role=button]"
 _REGIONS = {
     MARGIN: """
@@ -74,7 +77,7 @@ def remove_unread(root: LexborNode) -> None:
     remove(filter(_is_icon, root.css("[aria-hidden=true]:is(span, x-i, x-a)")))
     remove(node for node in root.css("noscript") if len(node.text()) < _MAX_NOTICE_CHARACTERS)
     _remove_hidden(root)
-    for node in root.css("button, label, textarea, text"):  # boxes, never part of a word
+    for node in root.css(_BOXES):
         node.insert_before(" ")
         node.insert_after(" ")
 
@@ -95,7 +98,9 @@ def _remove_hidden(root: LexborNode) -> None:
     targets = _targets_of_controls(root) if hidden else set()
     # From the end, so that each is judged while what stands before it is still there.
     for node in reversed(hidden):
-        if node.tag in ("td", "th"):
+        if node.tag in ("td", "th", "tr") and "visibility" in (node.attrs.get("style") or ""):
+            remove([node])  # it keeps its place
+        elif node.tag in ("td", "th"):
             node.attrs["hidden"] = "cell"
         elif node.tag != "body" and node.id not in targets and not _can_be_opened(node):
             node.decompose(recursive=False)
@@ -111,10 +116,12 @@ def _targets_of_controls(root: LexborNode) -> set[str]:
 
 
 def _can_be_opened(node: LexborNode) -> bool:
-    if _OPENABLE.search(" ".join(node.attrs.get(name) or "" for name in ("class", "id", "role"))):
+    if _is_named_openable(node):
         return True
     if node.tag not in BLOCK_TAGS or node.tag == "tr":
         return False
+    if node.css_first("main, h1"):  # the whole page, until its scripts have run
+        return True
     before = node.prev
     while before is not None and not before.is_element_node and not before.text().strip():
         before = before.prev
@@ -122,7 +129,13 @@ def _can_be_opened(node: LexborNode) -> bool:
         return False
     is_question = before.tag == "dt" or before.text().rstrip().endswith("?")
     is_titled = before.tag in HEADING_LEVELS and before.tag != "h1" and node.tag != "p"
-    return is_question or is_titled or before.css_first(_CONTROLS) is not None
+    if is_question or is_titled or before.css_first(_CONTROLS):
+        return True
+    return _is_named_openable(before) or bool(node.parent and _is_named_openable(node.parent))
+
+
+def _is_named_openable(node: LexborNode) -> bool:
+    return any(_OPENABLE.search(node.attrs.get(name) or "") for name in ("class", "id", "role"))
 
 
 def regions(root: LexborNode) -> dict[int, int]:
@@ -136,7 +149,7 @@ def without_menus(passages: Iterable[Passage]) -> Iterator[Passage]:
         if passage is CLOSE:
             while waiting and waiting[-1] is not OPEN:
                 waiting.pop()
-        if passage is OPEN or (passage.style & NAVIGATION and passage.tag in HEADING_LEVELS):
+        if passage is OPEN or (passage.style & NAVIGATION and _is_bare_heading(passage)):
             waiting.append(passage)
         elif passage is CLOSE and waiting:
             waiting.pop()
@@ -144,6 +157,10 @@ def without_menus(passages: Iterable[Passage]) -> Iterator[Passage]:
             yield from waiting
             waiting.clear()
             yield passage
+
+
+def _is_bare_heading(passage: Passage) -> bool:
+    return passage.tag in HEADING_LEVELS and not _STATES_SOMETHING.search(passage.text)
 
 
 def _is_menu_entry(passage: Passage) -> bool:

@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-import cmarkgfm
-from cmarkgfm.cmark import Options
+import pyromark
 
 from dmn_prep.document import Document
 from dmn_prep.pages.blocks import tidy
 from dmn_prep.pages.html import read_html
 
 _OPTIONS = (
-    Options.CMARK_OPT_UNSAFE  # keeps HTML, which is only ever read as text
-    | Options.CMARK_OPT_FOOTNOTES
-    | Options.CMARK_OPT_HARDBREAKS  # "Owner: Ann" and "Due: May" on two lines are two facts
-    | Options.CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE  # "5~10 or 20~30" strikes nothing out
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
 )
 _FRONT_MATTER = re.compile(r"---\r?\n(?=[\w-]+:)(?s:.*?)\n(?:---|\.\.\.)\r?$", re.MULTILINE)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
-_UNENCODABLE = re.compile("[\ud800-\udfff\ufdd0]")
-_LITERAL = "\ufdd0"  # a non-character, which stands for "<" until the HTML is made
+# Non-characters, which stand for a "<" or "~" that is only text until the HTML is made.
+_LESS_THAN, _TILDE = "\ufdd0", "\ufdd1"
+_UNUSABLE = re.compile(f"[\ud800-\udfff{_LESS_THAN}{_TILDE}]")
+_LONE_TILDE = re.compile(r"~(?<![~\\]~)(?!~)")  # "~5 km or 6~" strikes nothing out
+# "Owner: Ann" and "Due: May" on two lines are two facts, though Markdown joins them.
+_LABELLED_LINE = re.compile(r"\n(?=(?:<strong>|<em>)?[A-Z][^\n:]{0,40}:)")
 
 _TAG = re.compile(
     r"""<(/?)([a-z][a-z\d-]*+)(?![^\s/>])((?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>)?|<!--|-->|<[?!]""",
@@ -29,10 +31,11 @@ _TAG = re.compile(
 )
 _NEED_NO_END = set("br hr img input wbr col source p li dd dt tr td th thead tbody".split())
 # What is inside these is not read, or not read as markup.
-_SWALLOWING = set(
-    "!-- script style textarea title xmp plaintext iframe noembed noframes noscript template select"
-    " datalist dialog canvas audio video svg math pre del s strike".split()
+_NEVER_IN_PROSE = set(
+    "script style textarea title xmp plaintext iframe noembed noframes noscript template select"
+    " datalist dialog canvas audio video".split()
 )
+_SWALLOWING = {*_NEVER_IN_PROSE, "!--", "svg", "math", "del", "s", "strike"}
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n<]|\Z)")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
@@ -42,15 +45,15 @@ def read_markdown(markdown: str, name: str) -> Document:
     if front_matter := _FRONT_MATTER.match(markdown):
         markdown = markdown[front_matter.end() :]
         title = "".join(_TITLE.findall(front_matter[0])[:1])
-    markdown = _with_literal_tags(_UNENCODABLE.sub("", markdown))
-    html = cmarkgfm.markdown_to_html_with_extensions(markdown, _OPTIONS, ["table", "strikethrough"])
-    document = read_html(html.replace(_LITERAL, "&lt;"), name)
+    markdown = _LONE_TILDE.sub(_TILDE, _with_literal_tags(_UNUSABLE.sub("", markdown)))
+    html = _LABELLED_LINE.sub("<br>", pyromark.html(markdown, options=_OPTIONS))
+    document = read_html(html.replace(_LESS_THAN, "&lt;").replace(_TILDE, "~"), name)
     return Document(document, document.blocks, tidy(title).strip("\"'") or document.page_title)
 
 
 def _with_literal_tags(markdown: str) -> str:
     starts = [-1, *sorted(_mentioned_tags(markdown)), len(markdown)]
-    return _LITERAL.join(markdown[start + 1 : end] for start, end in pairwise(starts))
+    return _LESS_THAN.join(markdown[start + 1 : end] for start, end in pairwise(starts))
 
 
 def _mentioned_tags(markdown: str) -> Iterator[int]:
@@ -70,15 +73,19 @@ def _mentioned_tags(markdown: str) -> Iterator[int]:
                 yield from [opener.start(), tag.start()] if tag[1] else [opener.start()]
     for name, tags in opened.items():
         if name not in _NEED_NO_END:
-            yield from (tag.start() for tag in tags if name in _SWALLOWING or tag[3] == ">")
+            yield from (tag.start() for tag in tags if name in _SWALLOWING or _is_bare(tag))
+
+
+def _is_bare(tag: re.Match[str]) -> bool:
+    return "=" not in tag[0] and not tag[0].endswith("/>")
 
 
 def _encloses(markdown: str, opener: re.Match[str], closer: re.Match[str]) -> bool:
     """Whether the two make an element, rather than two mentions or a mention and some code."""
     between = markdown[opener.end() : closer.start()]
-    if between.count("`") % 2:
+    before = markdown[max(opener.start() - 8, 0) : opener.start()].rstrip(" \t")
+    if between.count("`") % 2 or (before[-1:].isalpha() and opener[2] in _NEVER_IN_PROSE):
         return False
     if not _BLANK_LINE.search(between):
         return True
-    before = markdown[max(opener.start() - 8, 0) : opener.start()].rstrip(" \t")
     return before[-1:] in ("", "\n", ">") and bool(_LINE_END.match(markdown, closer.end()))

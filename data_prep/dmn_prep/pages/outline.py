@@ -37,7 +37,7 @@ def paragraphs(passages: Iterable[Passage]) -> Iterator[Passage]:
         tag, text, style, key = passage
         if tag in ("tr", "open", "close"):
             yield passage
-        elif not text.isspace():
+        else:
             for part in _parts(tag, text):
                 if WORD.search(part):
                     yield Passage(tag, tidy(part), style, key)

@@ -67,8 +67,11 @@ def _cells(row: LexborNode, in_head: bool, rows_left: int) -> list[Cell]:
         if attributes := node.attributes:
             cell.columns = _span(attributes.get("colspan")) or 1
             cell.rows = min(_span(attributes.get("rowspan")) or rows_left, rows_left)
-            cell.is_header |= attributes.get("role") == "columnheader" or "scope" in attributes
             cell.is_bold |= "bold" in (attributes.get("style") or "")
+            if attributes.get("scope") == "col" or attributes.get("role") == "columnheader":
+                cell.is_header = True
+            elif attributes.get("scope") == "row" and cell.columns == 1 and not in_head:
+                cell.is_header, cell.is_bold = False, True  # it names a row, and no column
             if attributes.get("hidden") == "cell":
                 cell.text, cell.tables, cell.is_hidden = "", (), True
         cells.append(cell)

@@ -15,6 +15,7 @@ _COLUMN_NAME = re.compile(
     re.IGNORECASE,
 )
 _MAX_PLAIN_LABEL = 60
+_MAX_STACKED_ROWS = 5
 _ROWS_SAMPLED = 10
 
 
@@ -31,22 +32,24 @@ def header_rows(grid: list[Row]) -> set[int]:
     last_data = next((n for n in range(len(rows) - 1, 0, -1) if not _all_headers(rows[n])), 0)
     found: set[int] = set()
     top: Row = {}  # the first row of the latest header
-    follows_header = False
+    stacked = 0  # the header rows just above
     for position, (index, row) in enumerate(zip(indices, rows, strict=True)):
         if position == 0:
             is_header = _is_marked(row) or _reads_as_labels(row, rows[1 : 1 + _ROWS_SAMPLED])
+        elif stacked == _MAX_STACKED_ROWS:
+            is_header = False
         elif top and _repeats_corner(row, top) and row[0].first_row == index:
             is_header = position < last_data or _texts(row) == _texts(top)
         elif position >= last_data:
             is_header = False
-        elif follows_header:
+        elif stacked:
             is_header = _all_headers(row) or _divides(row, grid[indices[position - 1]], index)
         else:
             is_header = _all_headers(row) and _starts_again(row, top)
         if is_header:
             found.add(index)
-            top = top if follows_header else row
-        follows_header = is_header
+            top = top if stacked else row
+        stacked = stacked + 1 if is_header else 0
     return found
 
 
@@ -72,15 +75,14 @@ def _all_headers(row: Row) -> bool:
 
 
 def _is_marked(row: Row) -> bool:
-    """Set as headers or in bold; over two or more headers, the corner may be anything."""
+    """Mostly set as headers or in bold; over two or more headers, the corner may be anything."""
     cells = [cell for cell in distinct(row) if cell.text]
     if _all_headers(row) or (len(cells) > 2 and all(cell.is_header for cell in cells[1:])):
         return True
-    is_form = any(cell.text.endswith(":") for cell in cells[:-1]) and not cells[-1].text.endswith(
-        ":"
-    )
-    is_alone = cells == [row.get(0)]
-    return all(cell.is_bold or cell.is_header for cell in cells) and not (is_form or is_alone)
+    if cells == [row.get(0)] or (cells[0].text.endswith(":") and not cells[-1].text.endswith(":")):
+        return False  # a line of a form
+    marked = sum(cell.is_bold or cell.is_header for cell in cells)
+    return marked == len(cells) or marked > max(2, 0.7 * len(cells))
 
 
 def _reads_as_labels(row: Row, below: list[Row]) -> bool:
@@ -88,13 +90,16 @@ def _reads_as_labels(row: Row, below: list[Row]) -> bool:
     cells = [cell for cell in distinct(row) if cell.text]
     if not below or len(row) < 2 or any(cell.is_header or cell.is_bold for cell in cells):
         return False
+    below = [other for other in below if not _repeats_corner(other, row)]
     for column, cell in row.items():
         under = [other[column].text for other in below if column in other]
         if len(cell.text) > _MAX_PLAIN_LABEL or cell.text.endswith(":"):
             return False
         if cell.text and cell.rows == 1 and cell.text in under:
             return False
-        is_year_label = _YEAR.fullmatch(cell.text) and not all(map(_YEAR.fullmatch, under))
+        is_year_label = (
+            column and _YEAR.fullmatch(cell.text) and not all(map(_YEAR.fullmatch, under))
+        )
         if _NUMBER.match(cell.text) and not is_year_label:
             return False
     if len(row) > 2:

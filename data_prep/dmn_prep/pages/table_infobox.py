@@ -27,8 +27,9 @@ def infobox_parts(grid: list[Row]) -> Parts:
             pass
         elif len(cells) == 1 and first.is_header:
             header = topic = shortened(label_of(first))
-            is_written_below = header == label_of(first) and _takes_label(below)
-            yield Passage("context" if is_written_below else "group", label_of(first))
+            yield Passage(
+                "context" if _is_written_below(first, below) else "group", label_of(first)
+            )
         elif len(cells) == 1:
             yield from row_passages([(header, first.text)], header, naming=0)
         elif _labels_columns(cells, below):
@@ -36,25 +37,30 @@ def infobox_parts(grid: list[Row]) -> Parts:
         elif len(cells) == len(columns):
             fields = zip(columns, (cell.text for cell in cells), strict=True)
             header, columns = "", columns if len(columns) > 2 else []
-            yield from data_row([field for field in fields if field[1]], row)
+            yield from data_row([field for field in fields if field[1]])
         else:
             header, label = "", label_of(first)
             if label.startswith(_BULLETS):
                 label = ", ".join(filter(None, [topic, label.lstrip("•-– ")]))
             else:
                 topic = shortened(label)
-            if any(cell.text for cell in cells[1:]) or not first.is_header:
+            if any(cell.text for cell in cells[1:]):
                 cells = [replace(first, text=label, is_header=True), *cells[1:]]
                 yield from headerless_row(dict(enumerate(cells)), index, is_form=True)
-            elif not _takes_label(below) and not any(cell.tables for cell in cells):
+            elif _is_written_below(first, below):
+                header = label
+            else:
                 yield Passage("p", label)
         yield from nested(row, index, {})
 
 
-def _takes_label(cells: list[Cell]) -> bool:
-    if len(cells) == 1:
-        return bool(cells[0].text) and not cells[0].is_header
-    return bool(cells) and cells[0].text.startswith(_BULLETS)
+def _is_written_below(header: Cell, below: list[Cell]) -> bool:
+    """Whether the next row will have this as its label."""
+    if not below or not header.is_header or header.text != shortened(header.text):
+        return False
+    if len(below) == 1:
+        return bool(below[0].text) and not below[0].is_header
+    return below[0].text.startswith(_BULLETS)
 
 
 def _labels_columns(cells: list[Cell], below: list[Cell]) -> bool:

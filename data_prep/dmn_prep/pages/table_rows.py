@@ -8,6 +8,7 @@ from dmn_prep.pages.blocks import LINE_BREAK, Passage
 Field = tuple[str, str]  # a label, or "", and a cell's text
 
 _MAX_PIECES = 48  # readers cut a fact at 64 word pieces, and the count here is an estimate
+_SHORT_ROW_CHARACTERS = 90  # not worth counting
 _PIECE = re.compile(r"[A-Za-z]{1,7}|\d{1,2}|\S")
 _MAX_REPEATED_CHARACTERS = 100
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.!?]) (?=[A-Z])")
@@ -20,17 +21,16 @@ def row_passages(fields: list[Field], key: str, naming: int = 1) -> Iterator[Pas
     """The first `naming` fields say which row this is, and start each of its parts."""
     key = shortened(one_line(key))
     whole = "; ".join([f"{label}: {value}" if label else value for label, value in fields])
-    if len(whole) <= _MAX_PIECES or _pieces(whole) <= _MAX_PIECES:
+    if (len(whole) <= _SHORT_ROW_CHARACTERS and whole.isascii()) or _pieces(whole) <= _MAX_PIECES:
         yield _fact(whole, key)
         return
-    names = "".join(f"{_labelled(label, shortened(value))}; " for label, value in fields[:naming])
-    if all(len(value) <= _MAX_REPEATED_CHARACTERS for _, value in fields[:naming]):
-        fields = fields[naming:]
-    else:  # too long to repeat in full, so it is said once
-        yield from row_passages(fields[:naming], key, naming=0)
-        fields = fields[naming:]
+    lead, fields = fields[:naming], fields[naming:]
+    if any(value != shortened(value) for _, value in lead):  # too long to repeat: said once in full
+        yield from row_passages(lead, key, naming=0)
         if not fields:
             return
+        lead = [(label, shortened(value, _MAX_REPEATED_CHARACTERS // 3)) for label, value in lead]
+    names = "".join(f"{_labelled(label, value)}; " for label, value in lead)
     room = max(_MAX_PIECES - _pieces(names), _MAX_PIECES // 3)
     parts = [part for label, value in fields for part in _sized_parts(label, value, room)]
     for text in _packed(parts, "; ", room):
@@ -44,10 +44,10 @@ def one_line(text: str) -> str:
     return _NEEDS_NO_COMMA.sub(" ", text).replace(LINE_BREAK, ", ")
 
 
-def shortened(text: str) -> str:
-    if len(text) <= _MAX_REPEATED_CHARACTERS:
+def shortened(text: str, limit: int = _MAX_REPEATED_CHARACTERS) -> str:
+    if len(text) <= limit:
         return text
-    return text[:_MAX_REPEATED_CHARACTERS].rsplit(" ", 1)[0].rstrip(LINE_BREAK) + "…"
+    return text[:limit].rsplit(" ", 1)[0].rstrip(LINE_BREAK) + "…"
 
 
 def _sized_parts(label: str, value: str, room: int) -> list[tuple[str, int]]:

@@ -20,7 +20,7 @@ _REFERENCE_SECTIONS = {
     "works cited", "further reading", "external links", "see also",
 }  # fmt: skip
 # These are reference lists if they are lists, but "Sources" may be a river's.
-_REFERENCE_LISTS = {"notes", "sources", "bibliography"}
+_REFERENCE_LISTS = {"notes", "sources"}
 
 _NEEDS_REPAIR = re.compile(r"\[| [,.;:)]|\([ ,;)]|[,;]\)")
 _REPAIRS = [

@@ -149,6 +149,6 @@ _WRITERS: list[tuple[str, Writer]] = [
     (r"hms", _filled("HMS {0}")),
     (r"uss", _filled("USS {0}")),
     (r"fb[a-z]*(-[a-z]+)?|flagcountry|tooltip|flagathlete", _filled("{0}")),
-    (r"strike(through)?|s|del|age.*|inflation.*", _filled("")),
+    (r"strike(through)?|s|del|age( .*)?|inflation.*", _filled("")),
     (SILENT, _filled("")),
 ]

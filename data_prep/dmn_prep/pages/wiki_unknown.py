@@ -14,7 +14,7 @@ SILENT = (
     r"|multiple issues|pov.*|original research.*|close paraphras.*|better source.*|copy ?edit"
     r"|use .*|pp(-.*)?|short description|authority control|persondata|taxonbar|italic title"
     r"|main( article| list)?|see ?also\d?|further\d?|details|for\d?|about|redirect.*|hatnote"
-    r"|other (uses|people|places|ships).*|distinguish\d?|portal.*|commons.*|sister.*|wik[it].*"
+    r"|other (uses|people|places|ships).*|distinguish\d?|portal.*|commons.*|sister.*|wiki.*"
     r"|ipa.*|respell|pronunciation|audio.*|listen|.*\bimages?\b.*|.*\bmap\b.*|gallery|flagicon.*"
     r"|anchors?|toc.*|clear.*|(div )?col(umn)?s?([ -](\d|begin|end|break|start))?|legend\d?|-"
     r"|geographic location|tooltip color|0|color box|increase|decrease|steady"
