@@ -25,7 +25,7 @@ SITES = {
     "wikipedia": (
         "body",
         ".navbox, .vertical-navbox, .toc, .reflist, .references, .refbegin, .metadata, .hatnote,"
-        ".dablink, .rellink, .noprint, [style*='display:none'], [style*='display: none']",
+        ".dablink, .rellink, .noprint, .sortkey, [style*='display:none'], [style*='display: none']",
     ),
     "python": ("[role=main]", "nav"),
     "django": ("#yui-main", "nav"),

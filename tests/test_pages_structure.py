@@ -1,6 +1,7 @@
 """What the markup readers keep, and the headings, labels and keys that they keep it under."""
 
 import time
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,42 @@ def test_what_is_kept_of_html(html, kept):
 )
 def test_what_is_kept_of_markdown(markdown, kept):
     assert texts(read_markdown(markdown, "page")) == kept
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "context"),
+    [
+        ("accordion.html", "5 pm", "When does the museum close?"),
+        ("angle-script.md", "limit is 40", "Limits"),
+        ("article-teaser-divs.html", "1932", "Bridge"),
+        ("cv-references.md", "Carol White", "References"),
+        ("deep-list.md", "1932", "Next"),
+        ("docs-aside.html", "8443", "Install"),
+        ("infobox-header.html", "Influenced by: Marl", "Quill"),
+        ("list.md", "honey", "Ingredients"),
+        ("mathml.html", "is A=πr² where", "Disc"),
+        ("menu-class.html", "9 dollars", "Menu"),
+        ("modal-aria-hidden.html", "1932", "Bridge"),
+        ("projects.md", "Budget: $12,500", "Project Heron"),
+        ("projects.md", "Deadline: 30 June", "Project Heron"),
+        ("seealso-mid.html", "1932", "Bridge"),
+        ("strike.html", "costs $35.", "T"),
+        ("table-18col.md", "Pubs: 1702", "Averil"),
+        ("table-4col.md", "Households: 9435", "Dunmarrow"),
+        ("table-colspan.html", "Tuesday: 9 am", "Museum"),
+        ("table-second-year-header.html", "2000: 270", "Averil"),
+        ("table-share-cell.html", "Share: 31%", "Green"),
+        ("table-td-header.html", "Population: 1950", "Averil"),
+        ("templates.wikitext", "Averish, Skerric", "Languages"),
+        ("templates.wikitext", "state—Halvern. Its football final was won by Dunmarrow.", ""),
+    ],
+)
+def test_an_answer_is_in_a_block_with_its_label_and_context(name, words, context):
+    path = Path(__file__).parent / "fixtures" / "markup" / name
+    read = {".html": read_html, ".md": read_markdown, ".wikitext": read_wikitext}[path.suffix]
+    page = read(path.read_text(encoding="utf-8"), name)
+    (block,) = [block for block in page.blocks if words in page[block.start : block.end]]
+    assert context in (page.page_title, *block.headings, block.key)
 
 
 def test_blocks_know_their_kind_and_headings():
