@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 JOBS ?= 2
+MARKERS ?= not slow
 BIN := $(VENV)/bin
 
-.PHONY: install demo test test-all lint
+.PHONY: install demo test lint
 
 install: $(VENV)/installed
 
@@ -19,10 +20,7 @@ demo: install
 		|| echo "The lighthouse questions were skipped, for the reason above."
 
 test: install
-	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile -m "not slow"
-
-test-all: install
-	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile -m "$(MARKERS)"
 
 lint: install
 	$(BIN)/ruff check

@@ -21,8 +21,9 @@ _names = [
 ]
 install_import_hook([".".join(name.parts) for name in _names], "beartype.beartype")
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
-_cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
-os.environ["DMN_CACHE_DIR"] = _cache.name
+if "PYTEST_XDIST_WORKER" not in os.environ:  # workers share what each compiles
+    _cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
+    os.environ["DMN_CACHE_DIR"] = _cache.name
 
 from dmn_jax import runtime  # noqa: E402
 

@@ -98,7 +98,7 @@ def test_what_is_kept_of_markdown(markdown, kept):
     ],
 )
 def test_an_answer_is_in_a_block_with_its_label_and_context(name, words, context):
-    path = Path(__file__).parent / "fixtures" / "markup" / name
+    path = Path(__file__).parent / "fixtures" / "cases" / name
     read = {".html": read_html, ".md": read_markdown, ".wikitext": read_wikitext}[path.suffix]
     page = read(path.read_text(encoding="utf-8"), name)
     (block,) = [block for block in page.blocks if words in page[block.start : block.end]]

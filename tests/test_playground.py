@@ -18,6 +18,7 @@ from dmn_jax import serve
 from dmn_jax.playground import shelf
 from dmn_jax.playground.app import MAX_REQUEST_BYTES
 from dmn_prep.errors import InputError
+from document_files import pdf
 from samples import town_rows
 
 TOWN = "The gate is made of red brick. The mill was built in 1875. The mill is made of slate."
@@ -182,6 +183,20 @@ def test_a_dropped_file_a_title_and_an_error(url, wiki, tab):
     assert wiki.titles[-1] == "Old Mill"
     tab.set_input_files("#file", {"name": f"{MARKUP}.pdf", "mimeType": "", "buffer": b"%PDF-1"})
     expect(tab.get_by_role("alert")).to_contain_text(f"{MARKUP}.pdf: this is a PDF file")
+
+
+def test_a_pdf_keeps_its_section_and_page_even_once_the_server_has_dropped_it(url, tab):
+    pages = [(72, 300, "Roads.")], [(72, 300, "Averil", 18, True), (72, 330, TOWN)]
+    tab.goto(url)
+    expect(tab.locator("#question")).not_to_have_value("")
+    tab.set_input_files("#file", {"name": "a.pdf", "mimeType": "", "buffer": pdf(*pages)})
+    expect(tab.locator("#text")).to_have_value(f"Roads.\n\nAveril\n\n{TOWN}")
+    for number in range(shelf.MAX_PAGES):
+        post(url, "/api/pages", {"text": f"Page {number}."})
+    tab.fill("#question", "When was the mill built?")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#answer")).to_have_text("1875")
+    expect(tab.locator("#place")).to_have_text("Averil, page 2")
 
 
 def test_a_story_model_offers_its_examples(quickstart, tab):

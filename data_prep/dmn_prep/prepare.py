@@ -8,6 +8,7 @@ from typing import Any
 
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, answer_class
+from dmn_prep.document import outline_of
 from dmn_prep.downloads import data_folder
 from dmn_prep.files import cache_dir, checksum, digest, making, staged, write_json
 from dmn_prep.sources.datasets import load_dataset, source_files
@@ -42,7 +43,8 @@ def prepare(
     vectors = vectors_file(text.vectors, folder) if vocabulary is None else None
     key = digest(
         [_code_version(), data.fixed(), text.fixed(), vocabulary and identity(vocabulary)],
-        corpus and [corpus.pages, [vars(question) for question in corpus.questions]],
+        corpus and [(page, outline_of(page)) for page in corpus.pages],
+        corpus and [vars(question) for question in corpus.questions],
         [checksum(path) for path in [*([] if corpus else files.values()), vectors] if path],
     )
     target = cache_dir() / "prepared" / key

@@ -33,7 +33,7 @@ class AskFlags(Settings):
     """Asking"""
 
     checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
-    page: str = setting("", "Plain text, Markdown, saved HTML or wikitext; - is standard input.")
+    page: str = setting("", "Text, PDF, Word, Markdown, HTML, CSV or wikitext; - is stdin.")
     wikipedia: str = setting("", "A Wikipedia title or URL.")
     wikipedia_api: str = setting("", "Another wiki's api.php, for --wikipedia.")
     story: str = setting("", "The page's text itself, such as a bAbI story.")
@@ -86,11 +86,12 @@ def main(argv: list[str]) -> None:
     if is_typed:
         stories = typed_stories(questions or prompted(STORY_HINT), is_prompted=not questions)
         answers = (read(story).ask(question, *how) for story, question in stories)
-    elif questions:
-        answers = read(text).ask_many(questions, *how)
     else:
         page = read(text)  # one with no words is refused before any prompt
-        answers = (page.ask(question, *how) for question in prompted_questions())
+        if page.note:
+            cli.note(f"note: {page.note}")
+        typed = (page.ask(question, *how) for question in prompted_questions())
+        answers = page.ask_many(questions, *how) if questions else typed
     show_gates = flags.given(AskFlags).get("gates", not model.points)
     for answer in answers:
         if options.json:

@@ -51,7 +51,9 @@ _SNIFFED_CHARACTERS = 20_000
 
 def load_page(source: str | Path) -> Document:
     """The plain text of the file at `source`, or of standard input if that is "-"."""
-    return page_text(_read_bytes(source, _name_of(source)), source)
+    document = page_text(_read_bytes(source, _name_of(source)), source)
+    document.source = str(source)
+    return document
 
 
 def page_text(data: bytes, source: str | Path) -> Document:

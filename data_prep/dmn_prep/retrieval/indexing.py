@@ -8,9 +8,11 @@ import numpy as np
 
 from dmn_prep.arrays import ABSENT, Form, Tokens, ranges
 from dmn_prep.config import TextConfig
+from dmn_prep.document import Context, Document
 from dmn_prep.errors import InputError
 from dmn_prep.retrieval.ranking import Ranker, stems_of
 from dmn_prep.shapes import Float, Int
+from dmn_prep.text.layout import as_document
 from dmn_prep.text.vocabulary import END, Vocabulary
 from dmn_prep.text.words import Words, split_words
 
@@ -19,13 +21,17 @@ CLAUSE_MARKS = (",", ";", ":", "—")
 
 @dataclasses.dataclass(frozen=True)
 class IndexedPage:
-    text: str
+    text: Document
     tokens: Tokens
     ranker: Ranker
     stem_rarity: Float[np.ndarray, " stems"]
 
+    def context(self, fact: int) -> Context:
+        return self.text.context_at(int(self.tokens.start[self.tokens.fact_start[fact]]))
+
 
 def index_page(text: str, vocabulary: Vocabulary, config: TextConfig) -> IndexedPage:
+    text = as_document(text)
     words = split_words(text, config.punctuation)
     token, word = _encode(words, vocabulary)
     if not len(token) or not any(form[0].isalnum() for form in words.forms):

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from dmn_prep.arrays import ABSENT, Examples, Tokens, stack
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
+from dmn_prep.document import outline_of
 from dmn_prep.errors import InputError
 from dmn_prep.retrieval.indexing import index_page
 from dmn_prep.retrieval.selection import make_example
@@ -43,10 +44,10 @@ def encode_corpus(corpus: Corpus, vocabulary: Vocabulary, config: TextConfig) ->
         fact_count += len(page.tokens.fact_start)
     tokens = Tokens(*map(np.concatenate, zip(*pages, strict=True)))
     used = {question.page for question in corpus.questions}
-    texts = Strings.of(page if n in used else "" for n, page in enumerate(corpus.pages))
-    return {
-        name: Split(
-            tokens, texts, stack(rows), Strings.of(json.dumps(vars(q)) for q in questions[name])
-        )
-        for name, rows in examples.items()
-    }
+    kept = [page if number in used else "" for number, page in enumerate(corpus.pages)]
+    texts, outlines = Strings.of(kept), Strings.of(json.dumps(outline_of(page)) for page in kept)
+    splits = {}
+    for name, parts in examples.items():
+        stored = Strings.of(json.dumps(vars(question)) for question in questions[name])
+        splits[name] = Split(tokens, texts, stack(parts), stored, outlines)
+    return splits

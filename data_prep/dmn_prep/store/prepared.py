@@ -11,6 +11,7 @@ import numpy as np
 
 from dmn_prep.arrays import Examples, Tokens
 from dmn_prep.corpus import Corpus, Question
+from dmn_prep.document import with_outline
 from dmn_prep.errors import InputError
 from dmn_prep.files import checksum, intact, read_versioned
 from dmn_prep.shapes import Int
@@ -49,6 +50,7 @@ class Split:
     pages: Strings
     examples: Examples
     questions: Strings  # as JSON
+    outlines: Strings | None = None  # each page's, as JSON; without them pages are plain text
 
     def __len__(self) -> int:
         return len(self.examples.size)
@@ -67,8 +69,10 @@ class Split:
 
     def corpus(self) -> Corpus:
         questions = [self.question(row) for row in range(len(self))]
-        pages = range(len(self.pages.bounds) - 1)
-        return Corpus([self.pages.get(page) for page in pages], questions)
+        pages = [self.pages.get(page) for page in range(len(self.pages.bounds) - 1)]
+        if outlines := self.outlines:
+            pages = [with_outline(p, json.loads(outlines.get(n))) for n, p in enumerate(pages)]
+        return Corpus(pages, questions)
 
     def answers_not_in_page(self) -> list[str]:
         """Their questions' ids. A story's "yes" follows from its supporting facts, so it counts."""
@@ -136,11 +140,13 @@ class Prepared:
         if not self.has(name):
             raise InputError(f"{self.folder}: this data has no {name} split")
         self._check_files()
+        outlines = self.folder / "outlines"
         return Split(
             _map(Tokens, self.folder / "pages"),
             _map(Strings, self.folder / "pages"),
             _map(Examples, self.folder / name),
             _map(Strings, self.folder / name),
+            _map(Strings, outlines) if outlines.is_dir() else None,
         )
 
     def _check_files(self) -> None:
@@ -159,6 +165,7 @@ def checksums(folder: Path) -> dict[str, str]:
 def save_splits(splits: dict[str, Split], folder: Path) -> None:
     """The splits must share their pages."""
     _save(folder / "pages", splits["train"].tokens, splits["train"].pages)
+    _save(folder / "outlines", splits["train"].outlines)
     for name, split in splits.items():
         _save(folder / name, split.examples, split.questions)
 

@@ -7,6 +7,8 @@ import sys
 import textwrap
 from typing import TYPE_CHECKING, Any
 
+from dmn_prep.text.hyphens import without, word_breaks
+
 if TYPE_CHECKING:
     from dmn_jax.answering.reader import Answer, Option
 
@@ -23,6 +25,9 @@ def as_json(answer: "Answer") -> dict[str, Any]:
         "end": answer.end,
         "confidence": round(answer.confidence, 4),
         "evidence": answer.evidence,
+        "source": answer.source,
+        "section": answer.section,
+        "page_number": answer.page_number,
         "attention": answer.attention.astype(float).round(4).tolist(),
         "facts": [fact._asdict() for fact in answer.facts],
         "options": [o._asdict() | {"evidence": o.evidence.text} for o in answer.options],
@@ -63,7 +68,8 @@ def plain(text: str) -> str:
 
 
 def _headline(option: "Option") -> str:
-    return f"{plain(option.text)}  (confidence {option.confidence:.0%})"
+    whole = without(option.text, word_breaks(option.text))
+    return f"{plain(whole)}  (confidence {option.confidence:.0%})"
 
 
 def _evidence(option: "Option") -> list[str]:
@@ -74,7 +80,11 @@ def _evidence(option: "Option") -> list[str]:
         coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         opening, closing = ("\x1b[1;4m", "\x1b[0m") if coloured else ("[", "]")
         marked = before + opening + plain(option.text) + closing + after
-    return [f"  {line}" for line in textwrap.wrap(marked, _width() - 2, break_long_words=False)]
+    lines = textwrap.wrap(marked, _width() - 2, break_long_words=False)
+    page = f"page {option.page_number}" if option.page_number else ""
+    if place := ", ".join(filter(None, [plain(option.section), page])):
+        lines.append(f"({place})")
+    return [f"  {line}" for line in lines]
 
 
 def _width() -> int:

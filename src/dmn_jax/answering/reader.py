@@ -1,6 +1,7 @@
 """Asking a page questions: `Reader.load("accurate").read(text).ask("who won?")`."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,8 +17,9 @@ from dmn_jax.runs.finding import DEFAULT_READER
 from dmn_jax.runs.saved_model import SavedModel
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges, stack
 from dmn_prep.corpus import Question, tidy_question
+from dmn_prep.document import Context
 from dmn_prep.errors import InputError
-from dmn_prep.pages import check_page, load_page
+from dmn_prep.pages import check_page, language_note, load_page
 from dmn_prep.retrieval.indexing import IndexedPage, index_page
 from dmn_prep.retrieval.selection import make_example
 from dmn_prep.shapes import Float
@@ -44,6 +46,8 @@ class Option(NamedTuple):
     end: int | None
     confidence: float
     evidence: Excerpt
+    section: str  # the headings above the evidence, and the key of its row if it lacks that
+    page_number: int | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,6 +64,9 @@ class Answer:
     facts: list[Excerpt]  # those that were read, in page order
     options: list[Option]  # the best guesses, also when it abstains
     unknown_words: list[str]  # those of the question and the facts that the vocabulary lacks
+    source: str | None  # the page's file
+    section: str  # these two are the evidence's
+    page_number: int | None
 
 
 class Reader:
@@ -88,7 +95,7 @@ class Reader:
         return self.read(load_page(path))
 
     def read(self, text: str) -> "Page":
-        """Splits and indexes a page of plain text, once for all its questions."""
+        """Splits and indexes a page, once for all its questions."""
         if not isinstance(text, str):
             kind = type(text).__name__
             raise InputError(f"read takes a page's text, not {kind}; for a file, use open(path)")
@@ -112,6 +119,12 @@ class Page:
     def __init__(self, reader: Reader, indexed: IndexedPage) -> None:
         self._saved, self._engine = reader.saved, reader.engine
         self._indexed, self.text = indexed, indexed.text
+
+    @functools.cached_property
+    def note(self) -> str:
+        """What its user should be told of the page, if anything."""
+        reads_stories = self._saved.text.selection == "latest"  # in any language
+        return "" if reads_stories else language_note(self.text)
 
     def ask(self, question: str, top_k: int = 1, threshold: float | None = None) -> Answer:
         """Abstains below a confidence of `threshold`; by default, the model's own."""
@@ -154,10 +167,16 @@ class Page:
     ) -> Answer:
         facts = [Excerpt(self.text[start:end], start, end) for start, end in guess.facts.tolist()]
         chances = confidences(self._saved.calibration, guess, examples, row)
-        options = [
-            Option(c.text, c.start, c.end, confidence, NONE if c.fact == ABSENT else facts[c.fact])
-            for c, confidence in zip(guess.candidates[:top_k], chances, strict=False)
-        ]
+        options = []
+        for c, confidence in zip(guess.candidates[:top_k], chances, strict=False):
+            evidence, context = NONE, Context()
+            if c.fact != ABSENT:
+                evidence, context = (
+                    facts[c.fact],
+                    self._indexed.context(examples.facts[row, c.fact]),
+                )
+            place = _section(context, evidence.text), context.page_number
+            options.append(Option(c.text, c.start, c.end, confidence, evidence, *place))
         best = options[0]
         is_sure = best.confidence >= threshold
         text, start, end = (best.text, best.start, best.end) if is_sure else (None, None, None)
@@ -172,6 +191,9 @@ class Page:
             facts,
             options,
             self._unknown_words(question, examples, row),
+            self.text.source,
+            best.section,
+            best.page_number,
         )
 
     def _unknown_words(self, question: str, examples: Examples, row: int) -> list[str]:
@@ -187,3 +209,8 @@ class Page:
         unknown = read[tokens.token[read] == UNKNOWN]
         words += [self.text[tokens.start[token] : tokens.end[token]] for token in unknown]
         return list({word.lower(): word for word in words}.values())
+
+
+def _section(context: Context, evidence: str) -> str:
+    key = [context.key] if context.key not in evidence else []
+    return " > ".join([*context.headings, *key])

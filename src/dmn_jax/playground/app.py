@@ -65,7 +65,7 @@ def make_app(reader: Reader, hosts: list[str], wikipedia_api: str | None = None)
         if not 1 <= top_k <= MAX_OPTIONS:
             raise InputError(f"top_k must be from 1 to {MAX_OPTIONS}")
         key, page = read(body)
-        return {"page": key} | display.as_json(page.ask(question, top_k))
+        return {"page": key, "note": page.note} | display.as_json(page.ask(question, top_k))
 
     app.after_request(_with_headers)
     app.register_error_handler(InputError, lambda error: ({"error": str(error)}, 400))

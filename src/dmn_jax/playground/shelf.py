@@ -4,6 +4,7 @@ import collections
 import threading
 
 from dmn_jax.answering.reader import Page, Reader
+from dmn_prep.document import outline_of
 from dmn_prep.files import digest
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
 
@@ -16,8 +17,8 @@ class Shelf:
         self._pages: collections.OrderedDict[str, Page] = collections.OrderedDict()
 
     def add(self, text: str) -> tuple[str, Page]:
-        """A page's id is a hash of its text, so it can never come to mean another page."""
-        key = digest(text)
+        """A page's id is a hash of its content, so it can never come to mean another page."""
+        key = digest(text, outline_of(text))
         page = self.get(key) or self._reader.read(text)
         with self._lock:
             pages = self._pages

@@ -4,7 +4,7 @@ const SHOWN_FACTS = 8;
 const $ = (id) => document.getElementById(id);
 const percent = (share) => Math.round(100 * share);
 
-let held = null; // the page that the server has read: {page, text}; null once the text is edited
+let held = null; // the page that the server has read: {page, text, send}; null once the text is edited
 let shown = null; // the answer on display, and its page as code points, which offsets count
 let latest = 0; // replies to requests before this one are dropped
 
@@ -48,10 +48,11 @@ async function attempt(message, request, show) {
 
 async function ask(question) {
   const body = { question, top_k: 3 };
-  const { page, text } = held ?? { text: $("text").value };
-  const withText = () => post("api/ask", { ...body, text });
-  const again = (error) => (error.status === 404 ? withText() : Promise.reject(error));
-  return { text, answer: await (page ? post("api/ask", { ...body, page }).catch(again) : withText()) };
+  const { page, text, send } = held ?? { text: $("text").value };
+  // A file is sent again as a file: its bare text would have lost its headings and page numbers.
+  const afresh = async () => post("api/ask", send ? { ...body, page: (await send()).page } : { ...body, text });
+  const again = (error) => (error.status === 404 ? afresh() : Promise.reject(error));
+  return { text, send, answer: await (page ? post("api/ask", { ...body, page }).catch(again) : afresh()) };
 }
 
 function edit() {
@@ -72,8 +73,8 @@ function load(page) {
   $("question").focus();
 }
 
-function showAnswer({ text, answer }) {
-  held = { page: answer.page, text };
+function showAnswer({ text, send, answer }) {
+  held = { page: answer.page, text, send };
   shown = { answer, characters: Array.from(text) };
   const declined = answer.answer === null;
   const others = answer.options.slice(declined ? 0 : 1).filter((o) => declined || o.confidence >= 0.005);
@@ -82,6 +83,9 @@ function showAnswer({ text, answer }) {
   $("answer").classList.toggle("declined", declined);
   $("meter").value = answer.confidence;
   $("confidence").textContent = `${percent(answer.confidence)}% confidence`;
+  const place = [answer.section, answer.page_number && `page ${answer.page_number}`].filter(Boolean).join(", ");
+  $("place").textContent = declined ? "" : place;
+  $("note").textContent = answer.note;
   $("others").textContent = listed && `${declined ? "Nearest" : "Also considered"}: ${listed}`;
   const unknown = answer.unknown_words.join(", ");
   $("unknown").textContent = unknown && `Unknown to this model: ${unknown}`;
@@ -141,7 +145,8 @@ function markPage(hop) {
 }
 
 function openFile(file) {
-  if (file) attempt("Reading the file…", () => post(`api/pages?name=${encodeURIComponent(file.name)}`, file), load);
+  const send = () => post(`api/pages?name=${encodeURIComponent(file.name)}`, file);
+  if (file) attempt("Reading the file…", async () => ({ ...(await send()), send }), load);
 }
 
 function onSubmit(form, handle) {
