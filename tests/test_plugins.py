@@ -27,7 +27,7 @@ def places(tmp_path_factory):
         for n in range(20)
     ]
     data = write_rows(tmp_path_factory.mktemp("places") / "places.jsonl", rows)
-    return ["--experiment=quickstart", f"--data={data}", "--epochs=20", "--decay_epochs=0"]
+    return ["--experiment=quickstart", f"--data={data}", "--epochs=30", "--decay_epochs=30"]
 
 
 def test_the_manuals_example_trains_evaluates_exports_and_answers(tmp_path, monkeypatch, capsys):

@@ -15,7 +15,8 @@ from document_files import pdf
 from samples import WORDS, write_rows
 
 CASES = Path(__file__).parent / "fixtures/cases"
-TOWNS = "# Towns\n\n## Averil\n\nThe gate is made of iron.\n\n## Dunmarrow\n\nThe mill was built in 1875.\n"
+TOWNS = "# Towns\n\n## Averil\n\nThe gate is made of iron.\n\n"
+TOWNS += "## Dunmarrow\n\nThe mill was built in 1875.\n"
 MILL = "when was the mill built"
 
 

@@ -99,6 +99,10 @@ def test_a_sweep_answers_reports_and_goes_on_as_it_did(families, capsys):
     recorded = FAMILIES["sweep"]
     for model, answers in recorded["answers"].items():
         assert_answers_as_recorded(f"sweep/model={model}/seed=0", recorded["page"], answers)
+    for path in Path("sweep").rglob("result.json"):  # the fixture holds no absolute path
+        path.write_text(
+            path.read_text().replace('"lists.txt"', json.dumps(f"{Path.cwd() / 'lists.txt'}"))
+        )
     flags = [*recorded["flags"], "--run_dir=sweep", "--workers=2"]
     sweep.main([*flags, "--dry_run"])
     assert capsys.readouterr().out.count("(finished)") == 3

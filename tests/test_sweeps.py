@@ -147,7 +147,7 @@ def test_seeds_after_a_pass_are_not_missing(tmp_path):
         (["--vary=run_dir=a,b"], "not a flag of"),
         (["--vary=seed=1,2"], "use --seeds"),
         (["--vary=hops=1", "--vary=hops=2"], "varied twice"),
-        (["--vary=dropout=0,1"], "must be at least 0 and below 1"),
+        (["--model=keras_memnn", "--vary=dropout=0,1"], "must be at least 0 and below 1"),
         (["--vary=hops=1,many"], "many"),
         (["--vary=hops=1..9999", "--seeds=999"], "at most 10,000 trials"),
         (["--vary=hops=1", "--shard=2/2"], "i from 0"),

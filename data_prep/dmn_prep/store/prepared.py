@@ -115,14 +115,14 @@ class Prepared:
             line += f", answer_kept {split['answer_kept']:.1f}%"
             if self.text_config.tokens == "words":
                 line += f", answer in the vocabulary {split['answer_in_vocabulary']:.1f}%"
-            if lost := split.get("support_lost"):
-                line += f"; questions that lose a supporting fact to --max_facts: {lost:,}"
             if unanswerable := split.get("unanswerable"):
                 line += f"; unanswerable: {unanswerable:,}"
             if any(shared := split.get("shared", ())):
                 line += (
                     f"; also in train: {shared[0]:,} of the questions, {shared[1]:,} of the pages"
                 )
+            if lost := split.get("support_lost"):
+                line += f"; questions that lose a supporting fact to --max_facts: {lost:,}"
             if split["answer_not_in_page"]:
                 line += f"; answers not in their page: {split['answer_not_in_page']:,}"
                 line += f" (first ids: {', '.join(split['first_not_in_page'])})"
