@@ -158,6 +158,7 @@ def test_empty_and_oversized_input_is_refused(reader, text, question):
         reader.read(text).ask(question)
 
 
+@pytest.mark.slow
 def test_an_export_answers_alike_and_can_be_fine_tuned(pointer, reader, pretrained_dir, tmp_path):
     local, exported = f"--pretrained_dir={pretrained_dir}", tmp_path / "exported"
     export.main([f"--checkpoint={pointer}", f"--output={exported}", local])

@@ -60,6 +60,7 @@ def test_questions_that_lose_a_supporting_fact_are_counted(folder):
     assert data.describe().endswith(f"lose a supporting fact to --max_facts: {lost}")
 
 
+@pytest.mark.slow
 def test_the_original_dmn_spells_lists_and_ends_its_passes(folder, tmp_path, capsys):
     flags = ["--experiment=babi_dmn", "--tasks=1-2", "--hidden=24", "--epochs=25"]
     train.main([*flags, "--decay_epochs=25", f"--data_dir={folder}", f"--run_dir={tmp_path}"])
@@ -80,6 +81,7 @@ def test_the_original_dmn_spells_lists_and_ends_its_passes(folder, tmp_path, cap
     assert scores["exact_match"] == scores["f1"] == 25
 
 
+@pytest.mark.slow
 def test_a_keras_model_trains_on_everything_and_answers(folder, tmp_path, capsys):
     flags = ["--experiment=babi_keras", f"--data_dir={folder}", "--learning_rate=0.01"]
     train.main([*flags, "--epochs=40", f"--run_dir={tmp_path / 'run'}"])
@@ -92,6 +94,7 @@ def test_a_keras_model_trains_on_everything_and_answers(folder, tmp_path, capsys
         train.main([*flags, "--keep=best", f"--run_dir={tmp_path / 'other'}"])
 
 
+@pytest.mark.slow
 def test_the_memory_network_follows_two_facts(data_dir, tmp_path, capsys):
     flags = ["--experiment=babi_memory_network", "--tasks=2", "--epochs=15", "--noscore_test"]
     train.main([*flags, f"--run_dir={tmp_path}"])

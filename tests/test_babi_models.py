@@ -60,6 +60,7 @@ def test_the_second_papers_parameter_counts(task, counts, lists):
 
 
 @pytest.mark.parametrize("task", SHAPES)
+@pytest.mark.slow
 def test_the_real_tasks_have_the_shapes_that_those_counts_assume(task, data_dir):
     chosen = settings("babi_keras", f"--tasks={task[0]}", f"--babi_variant={task[1]}")
     data = prepare(chosen.data, chosen.text, data_dir)

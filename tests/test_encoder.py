@@ -89,6 +89,7 @@ def test_the_encoder_matches_the_reference_implementation_despite_padding(rank):
     assert [states[place] for place in RECORDED] == pytest.approx([*RECORDED.values()], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_adapters_learn_from_a_shortlist(models, pointer, tmp_path, capsys):
     selector = shutil.copytree(pointer, tmp_path / "selector")
     flags = ["--experiment=reader_accurate", "--hidden=16", "--adapter_rank=4", "--max_facts=6"]

@@ -53,6 +53,7 @@ def run(trained, tmp_path):
     return shutil.copytree(trained, tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(tmp_path):
     # A fork server imports JAX once, which leaves the time for training.
     context = multiprocessing.get_context("forkserver")
@@ -86,6 +87,7 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(tmp_path):
     assert not list(run.glob("*/*tmp*"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_last_checkpoint(run, tmp_path, monkeypatch):
     """A limit on the size of files fails writes as a full disk does."""
     code = "import resource, sys; from dmn_jax import train; from dmn_prep import cli\n"

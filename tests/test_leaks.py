@@ -88,6 +88,7 @@ def test_a_story_question_is_shared_only_with_its_story():
     assert (overlap(one, fingerprints(one)), overlap(other, fingerprints(one))) == ((1, 1), (0, 0))
 
 
+@pytest.mark.slow
 def test_testing_on_what_the_base_trained_on_is_pointed_out(tmp_path, capsys):
     old = [row for row in town_rows(4) if "built" in row["question"]]
     new = [row for row in town_rows(4, seed=5) if "built" in row["question"]]

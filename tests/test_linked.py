@@ -46,6 +46,7 @@ def test_time_is_told_from_the_fact_read_last():
     ]
 
 
+@pytest.mark.slow
 def test_babi_best_finds_paths_from_a_thousand_examples(data_dir, tmp_path, capsys):
     train.main(["--experiment=babi_best", "--tasks=19", "--noscore_test", f"--run_dir={tmp_path}"])
     assert json.loads(capsys.readouterr().out)["best"]["valid_exact_match"] >= 90

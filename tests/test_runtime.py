@@ -53,6 +53,7 @@ def test_a_truncated_compiled_program_is_compiled_and_kept_again(tmp_path):
     assert entry.stat().st_size > 0.9 * size
 
 
+@pytest.mark.slow
 def test_64_bit_mode_changes_neither_answers_nor_training(command, tmp_path):
     wide, expected = os.environ | {"JAX_ENABLE_X64": "1"}, RECORDED["answers"][0]
     flags = [f"--checkpoint={FORMAT_1 / 'run'}", f"--story={RECORDED['page']}", "--json"]

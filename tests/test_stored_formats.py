@@ -36,6 +36,7 @@ def test_a_run_of_format_1_gives_its_recorded_answers():
         assert answer.confidence == pytest.approx(expected["confidence"], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_it_scores_alike_and_trains_on_with_data_of_format_1(tmp_path, capsys):
     run = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
     prepared = f"--prepared={FORMAT_1 / 'prepared'}"

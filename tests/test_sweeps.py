@@ -66,6 +66,7 @@ def test_a_sweep_ends_with_its_table_csv_and_plot(whole):
     assert (folder / "results.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_repeats_nothing_and_gives_the_same_table(whole, command, tmp_path):
     line = [sys.executable, "-m", "dmn_jax.sweep", *GRID, f"--run_dir={tmp_path}"]
     with subprocess.Popen(line) as process:

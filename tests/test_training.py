@@ -75,6 +75,7 @@ def test_stopping_inside_an_epoch_and_resuming_changes_nothing(tmp_path):
     assert (parts / "result.json").stat().st_mtime_ns == scored
 
 
+@pytest.mark.slow
 def test_signals_lose_nothing(tmp_path, command):
     def wait_for_an_epoch_after(epoch):
         deadline = time.monotonic() + 240
@@ -108,6 +109,7 @@ def test_another_runs_directory_is_never_written(quickstart, tmp_path):
         train.main(["--experiment=quickstart", f"--run_dir={tmp_path}"])
 
 
+@pytest.mark.slow
 def test_trained_vectors_of_any_width_restore_and_fine_tune(tmp_path):
     (tmp_path / "vectors.txt").write_text("fox 1 0 0\nowl 0 1 0\nbarn 0 0 1\n")
     vectors = [f"--vectors={tmp_path / 'vectors.txt'}", "--train_vectors", "--epochs=1"]
@@ -269,6 +271,7 @@ def test_the_fast_readers_settings_are_the_defaults():
     assert train.Job.read(flags).settings.model == ModelConfig()
 
 
+@pytest.mark.slow
 def test_overfit_learns_its_25_examples(data_dir, tmp_path, capsys):
     if not (data_dir / "glove/glove.6B.50d.txt").exists():
         pytest.skip("needs GloVe")
