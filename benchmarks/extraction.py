@@ -18,7 +18,7 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dmn_prep.pages.html import read_html
+from dmn_prep.pages.markup.html import read_html
 
 # For each site, the element that holds the content, and what in that is not content.
 SITES = {

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dmn_prep.pages.formulas import formula_text
-from dmn_prep.pages.html import read_html
-from dmn_prep.pages.markdown import read_markdown
-from dmn_prep.pages.wikitext import read_wikitext
+from dmn_prep.pages.dom.formulas import formula_text
+from dmn_prep.pages.markup.html import read_html
+from dmn_prep.pages.markup.markdown import read_markdown
+from dmn_prep.pages.wiki.wikitext import read_wikitext
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 

@@ -5,8 +5,8 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dmn_prep.pages.html import read_html
-from dmn_prep.pages.markdown import read_markdown
+from dmn_prep.pages.markup.html import read_html
+from dmn_prep.pages.markup.markdown import read_markdown
 
 MARKED = "The zebra was sold for 73 crowns"
 NAMES = "menu nav sidebar footer share comments toc references navbar advert metadata".split()

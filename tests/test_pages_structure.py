@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from dmn_prep.errors import InputError
-from dmn_prep.pages.html import read_html
-from dmn_prep.pages.markdown import read_markdown
-from dmn_prep.pages.wikitext import read_wikitext
+from dmn_prep.pages.markup.html import read_html
+from dmn_prep.pages.markup.markdown import read_markdown
+from dmn_prep.pages.wiki.wikitext import read_wikitext
 
 
 def texts(document):
@@ -227,6 +227,6 @@ def test_cost_is_linear(unit):
 
 
 def test_a_table_cannot_grow_past_the_page_limit(monkeypatch):
-    monkeypatch.setattr("dmn_prep.pages.outline.MAX_PAGE_CHARACTERS", 1000)
+    monkeypatch.setattr("dmn_prep.pages.dom.outline.MAX_PAGE_CHARACTERS", 1000)
     with pytest.raises(InputError, match="over the limit"):
         table(f"<th>{'a' * 90}<th>b", *["<td>1<td>2"] * 20)

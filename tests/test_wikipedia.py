@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from dmn_prep.errors import InputError
-from dmn_prep.pages import api_client, fetch_wikipedia, wikipedia
+from dmn_prep.pages import fetch_wikipedia
+from dmn_prep.pages.wiki import api_client, wikipedia
 
 TEXT = "Tower\n\nIt is tall."
 SILENCE = None

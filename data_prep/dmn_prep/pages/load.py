@@ -9,14 +9,14 @@ from pathlib import Path
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.files import decode
-from dmn_prep.pages.api_reply import read_saved_reply
-from dmn_prep.pages.delimited import looks_delimited, read_delimited
-from dmn_prep.pages.html import read_html
 from dmn_prep.pages.limits import MAX_PAGE_BYTES, check_page, too_large
-from dmn_prep.pages.markdown import read_markdown
-from dmn_prep.pages.mhtml import is_mhtml, read_mhtml
-from dmn_prep.pages.pdf import read_pdf
-from dmn_prep.pages.wikitext import read_wikitext
+from dmn_prep.pages.markup.delimited import looks_delimited, read_delimited
+from dmn_prep.pages.markup.html import read_html
+from dmn_prep.pages.markup.markdown import read_markdown
+from dmn_prep.pages.markup.mhtml import is_mhtml, read_mhtml
+from dmn_prep.pages.pdf.read import read_pdf
+from dmn_prep.pages.wiki.api_reply import read_saved_reply
+from dmn_prep.pages.wiki.wikitext import read_wikitext
 from dmn_prep.text.layout import as_document
 
 _FORM_OF_EXTENSION = {
@@ -71,7 +71,7 @@ def _read(data: bytes, extension: str, name: str) -> Document:
     if data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024]):
         return read_pdf(data, name)
     if data.startswith(b"PK\x03\x04") and b"word/" in data:
-        from dmn_prep.pages.word import read_word  # its library is slow to import
+        from dmn_prep.pages.word.read import read_word  # its library is slow to import
 
         return read_word(data, name)
     if extension in (".mhtml", ".mht") or (extension != ".txt" and is_mhtml(data)):

@@ -14,7 +14,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.pages import fetch_wikipedia
 from dmn_prep.pages.limits import MAX_PAGE_BYTES
 from dmn_prep.pages.load import page_text
-from dmn_prep.pages.wikipedia import is_address
+from dmn_prep.pages.wiki.wikipedia import is_address
 
 MAX_REQUEST_BYTES = MAX_PAGE_BYTES
 MAX_TITLE, MAX_OPTIONS = 255, 20

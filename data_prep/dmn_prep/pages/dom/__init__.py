@@ -1,0 +1,1 @@
+"""An HTML tree as passages under their headings, without its clutter."""

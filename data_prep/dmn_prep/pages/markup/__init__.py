@@ -1,0 +1,1 @@
+"""HTML, and the text forms that are read by way of it."""

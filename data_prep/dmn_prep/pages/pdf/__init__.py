@@ -1,0 +1,1 @@
+"""PDF files, whose structure is found from where their text stands."""

@@ -1,0 +1,1 @@
+"""Tables as facts, in which each value has its label and its row's key."""

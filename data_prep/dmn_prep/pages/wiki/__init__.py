@@ -1,0 +1,1 @@
+"""Wikitext, and pages from a MediaWiki site."""

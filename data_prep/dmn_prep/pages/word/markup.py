@@ -1,0 +1,101 @@
+"""Word's XML as HTML. What is not known to be invisible is kept."""
+
+import html
+import re
+
+from dmn_prep.pages.word.tables import table_html
+from dmn_prep.pages.word.xml import CHOICES, UNSEEN, Element, M, W, is_bold, is_on, value, within
+
+_CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "noBreakHyphen": "-", W + "cr": "<br>"}
+_RAISED = {"superscript": "sup", "subscript": "sub"}
+_FORMULA_PARTS = {
+    M + "sup": "<sup>{}</sup>", M + "sub": "<sub>{}</sub>", M + "den": "/{}", M + "rad": "√{}",
+    M + "d": "({})",
+}  # fmt: skip
+
+
+class WordMarkup:
+    def __init__(self, styles: list[Element], notes: list[Element]) -> None:
+        self._styles = {s.get(W + "styleId"): s for part in styles for s in part.iter(W + "style")}
+        self._notes = {
+            (f"{note.tag}Reference", note.get(W + "id")): note for part in notes for note in part
+        }
+        self._tags: dict[str | None, str] = {}
+
+    def blocks(self, parent: Element) -> str:
+        return "".join(
+            self._paragraph(child) if child.tag == W + "p" else table_html(child, self.blocks)
+            for child in within(parent, "p", "tbl")
+        )
+
+    def _paragraph(self, paragraph: Element) -> str:
+        asides: list[str] = []  # text boxes and notes follow it, so as not to cut a sentence
+        text = self._inline(paragraph, asides)
+        properties = paragraph.find(W + "pPr")
+        tag = _tag_of(properties) or self._style_tag(value(properties, "pStyle"))
+        if tag == "p" and _is_bold_line(paragraph, text):
+            tag = "h6"
+        elif tag == "p":  # people break lines to make short paragraphs, as in an address
+            text = re.sub(r"(?<!,)<br>(?! ?[a-z])", "</p><p>", text)
+        return f"<{tag}>{text}</{tag}>{''.join(asides)}"
+
+    def _style_tag(self, style_id: str | None) -> str:
+        if style_id not in self._tags:
+            self._tags[style_id] = "p"  # styles may be based on each other in a circle
+            if (style := self._styles.get(style_id)) is not None:
+                name = (value(style, "name") or "").lower()
+                level = re.fullmatch(r"heading ([1-9])", name)
+                own = "h1" if name == "title" else level and _heading(int(level[1]) - 1)
+                own = own or _tag_of(style.find(W + "pPr"))
+                is_deep = len(self._tags) > 500
+                inherited = "p" if own or is_deep else self._style_tag(value(style, "basedOn"))
+                self._tags[style_id] = own or ("p" if inherited == "h1" else inherited)
+        return self._tags[style_id]
+
+    def _inline(self, parent: Element, asides: list[str]) -> str:
+        pieces = []
+        for child in parent:
+            tag = child.tag
+            if tag in (W + "t", M + "t"):
+                pieces.append(html.escape(child.text or "", False))
+            elif tag in UNSEEN:
+                continue
+            elif tag == W + "r":
+                pieces.append(self._run(child, asides))
+            elif tag == W + "br":
+                pieces.append(" " if child.get(W + "type") in ("page", "column") else "<br>")
+            elif tag in _CHARACTERS:
+                pieces.append(_CHARACTERS[tag])
+            elif tag == W + "txbxContent":
+                asides.append(self.blocks(child))
+            elif (note := self._notes.pop((tag, child.get(W + "id")), None)) is not None:
+                asides.append(self.blocks(note))
+            else:
+                inner = self._inline(child[:1] if tag == CHOICES else child, asides)
+                pieces.append(_FORMULA_PARTS.get(tag, "{}").format(inner))
+        return "".join(pieces)
+
+    def _run(self, run: Element, asides: list[str]) -> str:
+        properties = run.find(W + "rPr")
+        if properties is None:
+            return self._inline(run, asides)
+        if any(is_on(properties, name) for name in ("strike", "dstrike", "vanish")):
+            return ""
+        text, tag = self._inline(run, asides), _RAISED.get(value(properties, "vertAlign") or "")
+        return f"<{tag}>{text}</{tag}>" if tag and text else text
+
+
+def _heading(outline_level: int) -> str:
+    return f"h{min(outline_level + 2, 6)}"  # the title is h1
+
+
+def _tag_of(properties: Element) -> str:
+    if (level := value(properties, "outlineLvl")) in list("012345678"):
+        return _heading(int(str(level)))
+    return "li" if properties is not None and properties.find(W + "numPr") is not None else ""
+
+
+def _is_bold_line(paragraph: Element, text: str) -> bool:
+    """Many people make a heading with the Bold button."""
+    is_short = len(text) <= 60 and not re.search(r"[.!,;]\s*$|: \S|<br>", text)
+    return is_short and is_bold(paragraph)
