@@ -69,6 +69,10 @@ def test_word_tables_keep_their_labels():
     ]
     labels = [["Keeper", "Joe Bell"], ["Cook", "Sue King"]]
     assert texts(word(table(labels))) == ["Keeper: Joe Bell.", "Cook: Sue King."]
+    form = [["Owner", "Ann Lee"], ["Due", "3 May"], ["Budget", "5,000"]]
+    assert texts(word(table(form))) == ["Owner: Ann Lee.", "Due: 3 May.", "Budget: 5,000."]
+    bold = [paragraph(run(label, "<w:b/>")) for label in ("Country", "Capital")]
+    assert texts(word(table([bold, ["Peru", "Lima"]]))) == ["Country: Peru; Capital: Lima."]
 
 
 def text_box(blocks):
@@ -180,12 +184,29 @@ def test_a_delimited_file_is_a_table(above, separator):
         ("a.csv", ",1990,,2000,\nTown,men,all,men,all\nAveril,1,2,,4", [GROUPED_FACT]),
         ("a.csv", ",Cost\nOak,12", ["Oak; Cost: 12."]),
         ("a.csv", "Averil,1950\nTessock,870", ["Averil: 1950.", "Tessock: 870."]),
+        ("a.csv", "Name,1st choice\nAnn,tea", ["Name: Ann; 1st choice: tea."]),
+        ("a.csv", "Name,Ann Lee\nRole,Chair", ["Name: Ann Lee.", "Role: Chair."]),
+        ("a.csv", "Account,12\nMonth,May\nDay,To,Sum\n1,Ann,5", ["Day: 1; To: Ann; Sum: 5."]),
+        ("a.csv", "Name,Phone,,\nAnn,101,,left", ["Name: Ann; Phone: 101; left."]),
+        ("a.csv", "Name,Town,Age\nAnn,Ely, UK,40\nBo,Ely,3", ["Name: Bo; Town: Ely; Age: 3."]),
+        ("a.csv", "A,Cost\nOak,1\n\nB,Role\nAnn,cook", ["A: Oak; Cost: 1.", "B: Ann; Role: cook."]),
         ("-", "\n".join(map(",".join, TOWNS)), TOWN_FACTS),
         ("-", "Ann, the cook\nTom, the mate\nSue, the boss", []),
     ],
 )
 def test_delimited_rows(name, content, facts):
     assert texts(page_text(content.encode(), name), "row") == facts
+
+
+def test_a_long_cell_and_a_row_with_too_many_cells_are_kept():
+    page = page_text(b"Name,Notes\nAnn," + b"word " * 30_000 + b"\nBo,Ely, UK", "a.csv")
+    assert page.count("word") == 30_000
+    assert texts(page, "paragraph") == ["Bo, Ely, UK"]
+
+
+def test_bytes_of_no_known_encoding_are_read_quietly(caplog):
+    assert page_text(b"Caf\xe9 \x81\x8d opens.", "a.txt") == "Café \x81\x8d opens."
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(

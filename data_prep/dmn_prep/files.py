@@ -34,7 +34,7 @@ def decode(data: bytes, name: str, charset: str | None = None) -> str:
         charset = charset or EncodingDetector.find_declared_encoding(data[:16_384], True, True)
         # Browsers take these labels, too, to mean Windows-1252.
         declared = [] if charset in (None, "iso-8859-1", "latin1", "utf-16") else [str(charset)]
-        encodings = ["utf-8", *declared, "windows-1252"]
+        encodings = ["utf-8", *declared, "windows-1252", "latin-1"]  # the last never fails
         text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: this is a binary file, not text")

@@ -58,7 +58,7 @@ def _extract(data: bytes, name: str) -> dict[str, Any]:
         "-P",
         str(_WORKER),
         *bounds,
-    ]  # -P: our modules must not hide Python's
+    ]  # -P: our modules hide no others
     try:
         done = subprocess.run(
             command, input=data, capture_output=True, timeout=limits.MAX_PDF_SECONDS

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dmn_prep.pages.markup.html import read_html
 from dmn_prep.pages.pdf.layout import Box
-from dmn_prep.pages.tables.plain import could_be_header, has_header, table_html
+from dmn_prep.pages.tables.plain import has_header, table_html
 
 Row = list[Box]
 _MOST_COLUMNS, _MOST_LINES = 60, 14
@@ -49,7 +49,7 @@ class Table:
             return [cells[0], *cells[2:]]
         # A name that stands over several columns would be given to one of them alone.
         names_all = all(cells[0][1:])
-        if names_all and (stands_out or (could_be_header(cells[0]) and has_header(cells))):
+        if names_all and (stands_out or has_header(cells)):
             self.header = cells.pop(0)
         return cells
 

@@ -8,7 +8,8 @@ from selectolax.lexbor import LexborNode
 
 from dmn_prep.pages.dom.blocks import CLOSE, LINE_BREAK, OPEN, Passage
 from dmn_prep.pages.tables.grid import Cell, Row, distinct
-from dmn_prep.pages.tables.headers import header_rows, is_across, label_of
+from dmn_prep.pages.tables.headers import header_rows, is_across, label_of, texts_of
+from dmn_prep.pages.tables.plain import ROWS_SAMPLED, is_form
 from dmn_prep.pages.tables.rows import Field, one_line, row_passages, shortened
 
 Parts = Iterator[Passage | LexborNode]
@@ -21,7 +22,12 @@ _LETTERS = re.compile(r"[^\W\d]{2}")
 
 def data_parts(grid: list[Row]) -> Parts:
     headers = header_rows(grid)
-    is_form = not any(cell.is_header for row in grid for cell in row.values())
+    is_plain = not any(cell.is_header and cell.text for row in grid for cell in row.values())
+    sample = [texts_of(row) for row in grid[:ROWS_SAMPLED] if not is_across(row)]
+    if is_plain and not headers and sample and is_form(sample):
+        for row in grid:
+            for column, cell in row.items():
+                cell.is_header = column % 2 == 0 and cell.columns == 1
     first_cells = Counter(row[0].text for row in grid if 0 in row)
     above: dict[int, list[Cell]] = {}  # each column's header cells, from the top
     labels: dict[int, str] = {}
@@ -42,7 +48,7 @@ def data_parts(grid: list[Row]) -> Parts:
             if labels:
                 yield from data_row(fields, is_shared=first_cells[fields[0][1]] > 1)
             else:
-                yield from headerless_row(row, index, is_form)
+                yield from headerless_row(row, index, is_plain)
         yield from nested(row, index, labels)
     if filled or not has_data:  # or else the foot only repeats the head
         yield from _unwritten(above, filled)
@@ -108,14 +114,14 @@ def data_row(fields: list[Field], is_shared: bool = False) -> Parts:
     return row_passages(fields, first)
 
 
-def headerless_row(row: Row, index: int, is_form: bool) -> Parts:
+def headerless_row(row: Row, index: int, is_plain: bool) -> Parts:
     """With no labels above, a header, a bold cell or one with a colon labels those after it."""
     cells = [cell for cell in distinct(row) if cell.text]
     fields: list[Field] = []
     label = ""
     for cell in cells:
         text = cell.text if cell.first_row == index else shortened(cell.text)
-        is_label = cell.is_header or text.endswith(":") or (is_form and len(cells) == 2)
+        is_label = cell.is_header or text.endswith(":") or (is_plain and len(cells) == 2)
         is_label |= cell.is_bold and cells[0].is_bold and (cell is cells[0] or not cells[1].is_bold)
         if is_label and not label and cell is not cells[-1] and text == shortened(text):
             label = label_of(cell)

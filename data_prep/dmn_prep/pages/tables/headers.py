@@ -4,19 +4,10 @@ import re
 
 from dmn_prep.pages.dom.blocks import LINE_BREAK
 from dmn_prep.pages.tables.grid import Cell, Row, distinct
+from dmn_prep.pages.tables.plain import NUMBER, ROWS_SAMPLED, YEAR, has_header
 
-_NUMBER = re.compile(r"\W*\d")
-_YEAR = re.compile(r"(1[5-9]|20)\d\d([–/-]\d{2,4})?")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b|all\b|sum\b|average\b", re.IGNORECASE)
-# Two plain columns are more often a form than a table, unless the second is headed like this.
-_COLUMN_NAME = re.compile(
-    r"(value|description|definition|meaning|details?|notes?|answer|price|cost|amount|quantity|date"
-    r"|role|owner|status|name|title|type|location|hours|phone|e-?mail|population|budget)\b",
-    re.IGNORECASE,
-)
-_MAX_PLAIN_LABEL = 60
 _MAX_STACKED_ROWS = 5
-_ROWS_SAMPLED = 10
 
 
 def header_rows(grid: list[Row]) -> set[int]:
@@ -35,11 +26,11 @@ def header_rows(grid: list[Row]) -> set[int]:
     stacked = 0  # the header rows just above
     for position, (index, row) in enumerate(zip(indices, rows, strict=True)):
         if position == 0:
-            is_header = _is_marked(row) or _reads_as_labels(row, rows[1 : 1 + _ROWS_SAMPLED])
+            is_header = _is_marked(row) or _reads_as_labels(row, rows[1 : 1 + ROWS_SAMPLED])
         elif stacked == _MAX_STACKED_ROWS:
             is_header = False
         elif top and _repeats_corner(row, top) and row[0].first_row == index:
-            is_header = position < last_data or _texts(row) == _texts(top)
+            is_header = position < last_data or texts_of(row) == texts_of(top)
         elif position >= last_data:
             is_header = False
         elif stacked:
@@ -62,7 +53,7 @@ def label_of(cell: Cell) -> str:
     return cell.text.replace(LINE_BREAK, " ").strip("▲▼↑↓↕⇅▴▾: ")
 
 
-def _texts(row: Row) -> list[str]:
+def texts_of(row: Row) -> list[str]:
     return [cell.text for cell in row.values()]
 
 
@@ -87,26 +78,15 @@ def _is_marked(row: Row) -> bool:
 
 def _reads_as_labels(row: Row, below: list[Row]) -> bool:
     """For a table that marks nothing, as Word's do not."""
-    cells = [cell for cell in distinct(row) if cell.text]
-    if not below or len(row) < 2 or any(cell.is_header or cell.is_bold for cell in cells):
+    if any(cell.text and (cell.is_header or cell.is_bold) for cell in row.values()):
         return False
-    below = [other for other in below if not _repeats_corner(other, row)]
-    for column, cell in row.items():
-        under = [other[column].text for other in below if column in other]
-        if len(cell.text) > _MAX_PLAIN_LABEL or cell.text.endswith(":"):
-            return False
-        if cell.text and cell.rows == 1 and cell.text in under:
-            return False
-        is_year_label = (
-            column and _YEAR.fullmatch(cell.text) and not all(map(_YEAR.fullmatch, under))
-        )
-        if _NUMBER.match(cell.text) and not is_year_label:
-            return False
-    if len(row) > 2:
-        return len(cells) > 1
-    shapes = {re.sub(r"\d[\d,.]*", "0", other[1].text) for other in below if 1 in other}
-    is_over_numbers = len(below) > 1 and len(shapes) == 1 and "0" in shapes.pop()
-    return is_over_numbers or bool(_COLUMN_NAME.match(cells[-1].text))
+    # A cell that reaches down from the row is no repetition of its label.
+    under = [
+        ["" if cell is row.get(column) else cell.text for column, cell in other.items()]
+        for other in below
+        if not _repeats_corner(other, row)
+    ]
+    return has_header([texts_of(row), *under])
 
 
 def _repeats_corner(row: Row, top: Row) -> bool:
@@ -115,8 +95,8 @@ def _repeats_corner(row: Row, top: Row) -> bool:
         return False
     return (
         _is_marked(row)
-        or _texts(row) == _texts(top)
-        or (len(row) > 1 and all(map(_YEAR.fullmatch, _texts(row)[1:])))
+        or texts_of(row) == texts_of(top)
+        or (len(row) > 1 and all(map(YEAR.fullmatch, texts_of(row)[1:])))
     )
 
 
@@ -126,15 +106,15 @@ def _divides(row: Row, above: Row, index: int) -> bool:
     return (
         any(cell.columns > 1 for cell in above.values())
         and not any(cell.is_header for cell in above.values() if cell.rows == 1 and cell.text)
-        and (0 not in row or row[0] not in own)
-        and all(_YEAR.fullmatch(cell.text) or not _NUMBER.match(cell.text) for cell in own)
+        and (row.get(0) not in own or (0 in above and not above[0].text))
+        and all(YEAR.fullmatch(cell.text) or not NUMBER.match(cell.text) for cell in own)
     )
 
 
 def _starts_again(row: Row, top: Row) -> bool:
     """A row of totals is often set in header cells too."""
-    texts = [text for text in _texts(row) if text]
+    texts = [text for text in texts_of(row) if text]
     if _TOTAL.match(texts[0]):
         return False
-    numbers = [text for text in texts if _NUMBER.match(text)]
-    return not top or all(map(_YEAR.fullmatch, numbers))
+    numbers = [text for text in texts if NUMBER.match(text)]
+    return not top or all(map(YEAR.fullmatch, numbers))

@@ -46,7 +46,7 @@ def infobox_parts(grid: list[Row]) -> Parts:
                 topic = shortened(label)
             if any(cell.text for cell in cells[1:]):
                 cells = [replace(first, text=label, is_header=True), *cells[1:]]
-                yield from headerless_row(dict(enumerate(cells)), index, is_form=True)
+                yield from headerless_row(dict(enumerate(cells)), index, is_plain=True)
             elif _is_written_below(first, below):
                 header = label
             else:

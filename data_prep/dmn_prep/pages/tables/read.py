@@ -28,8 +28,8 @@ def _captions(table: LexborNode) -> Parts:
 
 
 def _is_layout(table: LexborNode) -> bool:
-    if table.attrs.get("role") in ("presentation", "none"):
-        return True
+    if (role := table.attrs.get("role")) in ("presentation", "none", "table"):
+        return role != "table"
     rows = [row for _, group in row_groups(table) for row in group]
     if any(cell.tag == "th" for row in rows for cell in row.iter()):
         return False
