@@ -53,6 +53,22 @@ def test_word_drops_what_was_deleted_struck_or_hidden():
     assert word(paragraph(run("It costs ") + "".join(gone) + kept)) == "It costs $10⁶"
 
 
+def test_word_lists_nest_and_end():
+    def item(text, level):
+        return paragraph(text, properties=f'<w:numPr><w:ilvl w:val="{level}"/></w:numPr>')
+
+    numbered = paragraph("Plans", "Kop1", "<w:numPr/>")
+    document = word(numbered + item("Heron", 0) + item("$12", 1) + table(TOWNS[:2]))
+    headings = [block.headings for block in document.blocks[1:]]
+    assert headings == [("Plans",), ("Plans", "Heron"), ("Plans",)]
+
+
+def test_word_drops_text_that_its_style_strikes_out():
+    styles = '<w:style w:styleId="Gone"><w:rPr><w:strike/></w:rPr></w:style>'
+    text = run("May ", '<w:rStyle w:val="Gone"/>') + run("June")
+    assert word(paragraph(text), styles=styles) == "June"
+
+
 def test_word_tables_keep_their_labels():
     assert texts(word(table(TOWNS))) == TOWN_FACTS
     merged = [

@@ -32,7 +32,7 @@ def test_wiki_html_keeps_only_the_article():
           <tr><th>Colours<td><ul><li>red<li>white</ul></table>
         <p>It (<span class=IPA>/ta/</span>) is tall.<sup class=reference><a>[1]</a></sup>
         <h2>Sources<span class=mw-editsection>[edit]</span></h2><p>Two springs feed the well.
-        <h2>Notes</h2><ol><li>A survey.</ol>
+        <h2>Notes</h2><ol class=references><li>A survey.</ol>
         <h2>External links</h2><h3>Maps</h3><p>A map.<div class=navbox>Towers</div></div>
     """) == [
         "Tower",
@@ -112,7 +112,9 @@ def test_table_rows_carry_their_headers_through_spans():
         ("{{coord|58|12|N|6|30|W|type:landmark}}", "58°12′N 6°30′W"),
         ("{{nowrap|{{lang|fr|le [[phare]]}}}}", "le phare"),
         ("Lit<ref name=a/> at dusk.<ref>{{cite|b}}</ref>{{cn}}<!-- c -->", "Lit at dusk."),
-        ("[[File:a.jpg|thumb|A [[b]] [http://c.example d]]]Two [[lamp]]s[[de:X]]", "Two lamps"),
+        ("{{start date|2001|May|4}}[[File:a.jpg|thumb|200px]]", "4 May 2001"),
+        ("[[File:a.jpg|A [[b]] [http://c.example d]]]Two [[lamp]]s[[de:X]]", "Two lamps"),
+        ("[[File:a.jpg|thumb|A [[b]] [http://c.example d]]]", "A b d"),
         ("[http://a.example The trust] says a<x or y>d", "The trust says a<x or y>d"),
         ("<nowiki>{{a|b}}</nowiki> <math>x^2</math>", "{{a|b}} x²"),
         (

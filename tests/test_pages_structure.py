@@ -43,6 +43,18 @@ def table(*rows, kind=""):
         ("<s><p>It opened.<p>It shut.", ["It opened.", "It shut."]),
         ("<nav><h2>Site</h2><a>Home</a> | <a>Shop</a></nav><footer>Closed Mondays",
          ["Closed Mondays"]),
+        ("<style>.c3{text-decoration:line-through}</style>Due <span class=c3>May </span>June.",
+         ["Due June."]),
+        ("<li><span>2</span><span>10-inch tins</span><p><span>Bud</span><span>get</span>",
+         ["2 10-inch tins", "Budget"]),
+        ("$35<sup>99</sup> a <a href=#m>m<sup>2</sup></a><a href=#n><sup>1</sup></a>",
+         ["$35.99 a m²"]),
+        ("Monday 9–5<br>Sunday closed<address>Mill<br>Ely</address>",
+         ["Monday 9–5", "Sunday closed", "Mill Ely"]),
+        ("<article><header><a>Ann Lee</a></header></article><blockquote><footer>Bo",
+         ["Ann Lee", "Bo"]),
+        ("Name<input value=Ann><input type=hidden value=x>", ["Name Ann"]),
+        ("<div class=mw-parser-output><h2>Notes</h2><ul><li>It stacks.", ["Notes", "It stacks."]),
         ("<pre>port = 80\ngit add .</pre>", ["port = 80", "git add ."]),
     ],
 )  # fmt: skip
@@ -62,6 +74,10 @@ def test_what_is_kept_of_html(html, kept):
         ("It is ~~$50~~ ~5 or 6~.", ["It is ~5 or 6~."]),
         ("It is tall.[^1]\n\n[^1]: A survey.", ["It is tall.", "A survey."]),
         ("**Owner:** Ann\n**Due:** May", ["Owner: Ann", "Due: May"]),
+        ("milk 2 l\neggs 12\nbread", ["milk 2 l", "eggs 12", "bread"]),
+        ("| Ann | 40 |\n| Bob | 31 |", ["| Ann | 40 |", "| Bob | 31 |"]),
+        ("---\ntitle: Ann\nborn: 1990\n---\nA cook.", ["born: 1990", "A cook."]),
+        ('+++\ntitle = "Ann"\nborn = 1990\n+++\nA cook.', ["born: 1990", "A cook."]),
         ("It was said by\nAnn: it is tall.", ["It was said by Ann: it is tall."]),
     ],
 )
@@ -127,6 +143,13 @@ def test_blocks_know_their_kind_and_headings():
         (read_markdown, "- Falcon\n  - Budget: $48\n- Heron\n  - Budget: $12"),
         (read_markdown, "**Falcon**\n\nBudget: $48\n\n**Heron**\n\nBudget: $12"),
         (read_wikitext, "* Falcon\n** Budget: $48\n* Heron\n** Budget: $12"),
+        (read_markdown, "Falcon:\n- Budget: $48\n\nHeron:\n- Budget: $12"),
+        (read_markdown, "Falcon\n- Budget: $48\n\nHeron\n- Budget: $12"),
+        (read_wikitext, "; Falcon\n: $48\n; Heron\n: $12"),
+        (read_html, "<p><b>Falcon</b><br>$48<p><b>Heron</b><br>$12"),
+        (read_html, "<h2>Heron</h2><div class=note><h4>Note</h4>$48</div><p>$12"),
+        (read_html, "<a role=tab aria-controls=h>Heron</a><div role=tabpanel id=h hidden>$12"),
+        (read_html, "<h2 class=header>Heron</h2><p>$12"),
         (read_html, "<dl><dt>Falcon<dd>$48<dt>Heron<dd>$12</dl>"),
         (read_html, "<h2>Heron</h2><aside><h2>Falcon</h2>$48</aside><p>$12"),
         (read_html, "<table><tr><th colspan=2>Falcon<tr><td>a<td>$48"
@@ -184,6 +207,7 @@ def test_page_title(read, source, title):
         (["<th>Town<th hidden>A<th>B", "<td>Ely<td hidden>1<td>2"], ["Town: Ely; B: 2."]),
         (["<th>Town<th>A<th>B", "<td>Ely<td style='text-decoration:line-through'>1<td>2"],
          ["Town: Ely; B: 2."]),
+        (["<th>Plan<th>SSO", "<td>Pro<td><svg aria-label=Yes></svg>"], ["Plan: Pro; SSO: Yes."]),
         (["<th>Plan<th>Email", "<td>Pro<td><img alt=Yes src=tick.png>"],
          ["Plan: Pro; Email: Yes."]),
     ],
@@ -225,7 +249,8 @@ def test_a_nested_table_is_under_its_row():
 @pytest.mark.parametrize(
     "unit",
     ["<p><font size=@>x", "<font><p>x</font></p>", "<dd><li>x", "<t@>x</z>", "<tr><th>a@<th>b@",
-     "<tr><td rowspan=0 colspan=999>x"],
+     "<tr><td rowspan=0 colspan=999>x", "<div><span>ab</span><span>cd", "<article><header>x",
+     "<style>.a@{text-decoration:line-through}</style>x"],
 )  # fmt: skip
 def test_cost_is_linear(unit):
     body = "".join(unit.replace("@", str(number)) for number in range(12_000))

@@ -20,6 +20,7 @@ LISTS = [
     "Joe Bell keeps the light at Skerrow Point\nSue King is the captain of the ferry.",
     "the spare key is under the blue pot\nthe boiler was serviced in January\n"
     "the bins go out on tuesday night\nthe car insurance renews in autumn",
+    "[10:01] Ann: is the launch on friday\n[10:02] Bob: no it moved to monday\n[10:03] Ann: ok.",
     "eggs, large\nmilk\nbread, brown\nbutter",
     "1. Buy the timber\n2. Paint the boathouse\n3. Hire Ann",
     "Mary went to the garden.\nJohn took the milk there.",
@@ -63,6 +64,14 @@ def test_wrapped_and_double_spaced_prose_keeps_its_sentences(width, line_end, pa
 def test_a_wrapped_item_is_one_item():
     text = "- ask the harbour master\n  Ann Lee about fees\n- paint"
     assert sentences(text) == ["- ask the harbour master Ann Lee about fees", "- paint"]
+    text = "Welcome\nReport from the treasurer on the accounts for last\nyear\nPlans\nClose"
+    assert sentences(text)[1] == "Report from the treasurer on the accounts for last year"
+
+
+def test_a_name_heads_the_list_below_it():
+    notes = outline("Falcon\nbudget 5k\nowner Ann\n\nHeron\nbudget 7k\nowner Bob")
+    assert ("item", "budget 7k", "Heron") in notes
+    assert outline("JOBS\nAcme Ltd\n- led five")[-1] == ("item", "- led five", "JOBS", "Acme Ltd")
 
 
 @pytest.mark.parametrize(
@@ -74,6 +83,7 @@ def test_a_wrapped_item_is_one_item():
         ("== Projects ==", "=== {} ==="),
         ("# Projects", "{}"),
         ("# Projects", "{}:"),
+        ("# Projects", "{}:\n"),
         ("PROJECTS", "{}\n"),
     ],
 )

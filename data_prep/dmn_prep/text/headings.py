@@ -1,5 +1,6 @@
 """The lines of plain text that are clearly headings, and the headings above each block."""
 
+import bisect
 import re
 from typing import NamedTuple
 
@@ -20,26 +21,20 @@ class Heading(NamedTuple):
     end: int
 
 
-class Outline:
-    """The headings that are in force, as a document is read from the top."""
+class Outline(NamedTuple):
+    """The headings that are in force at a place in a document, outermost first."""
 
-    def __init__(self) -> None:
-        self._levels: list[float] = []
-        self.headings: tuple[str, ...] = ()
+    levels: tuple[float, ...] = ()
+    headings: tuple[str, ...] = ()
 
-    def close(self, level: float) -> None:
-        """Ends the sections at this level and deeper."""
-        while self._levels and self._levels[-1] >= level:
-            self._levels.pop()
-            self.headings = self.headings[:-1]
+    def above(self, level: float) -> "Outline":
+        """With the sections at this level and deeper ended."""
+        kept = bisect.bisect_left(self.levels, level)
+        return Outline(self.levels[:kept], self.headings[:kept])
 
-    def open(self, level: float, heading: str) -> tuple[str, ...]:
-        """Begins a section, and returns the headings above its own."""
-        self.close(level)
-        above = self.headings
-        self._levels.append(level)
-        self.headings = (*above, heading)
-        return above
+    def under(self, level: float, heading: str) -> "Outline":
+        levels, headings = self.above(level)
+        return Outline((*levels, level), (*headings, heading))
 
 
 def marked_heading(line: str) -> Heading | None:

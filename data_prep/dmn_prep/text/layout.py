@@ -30,14 +30,17 @@ def as_document(text: str, page_title: str = "") -> Document:
     if isinstance(text, Document):
         return text
     pieces = list(_pieces(_lines(text)))
-    outline, blocks = headings.Outline(), []
+    outline = headings.Outline()
+    blocks: list[Block] = []
     for number, (kind, start, end, stands_apart, level) in enumerate(pieces):
-        if stands_apart:
-            outline.close(headings.LEAD_IN)
+        is_first = bool(blocks) and blocks[-1].kind == "heading"  # under its heading
+        if stands_apart and not is_first:
+            outline = outline.above(headings.LEAD_IN)
+        if stands_apart or (is_first and outline.levels[-1] == headings.CAPITALS):
             level = level or _bare_level(text, pieces, number)
         if level:
-            title = " ".join(text[start:end].rstrip(":").split())
-            blocks.append(Block("heading", start, end, outline.open(level, title)))
+            blocks.append(Block("heading", start, end, outline.above(level).headings))
+            outline = outline.under(level, " ".join(text[start:end].rstrip(":").split()))
         else:
             blocks.append(Block(kind, start, end, outline.headings))
     return Document(text, blocks, page_title)
@@ -137,7 +140,7 @@ def _bare_level(text: str, pieces: list[Piece], number: int) -> int:
         return 0
     following = text[below[0].start : below[0].end]
     if level == headings.LEAD_IN:
-        return 0 if below[0].stands_apart else level
+        return level if below[0].kind == "item" or not below[0].stands_apart else 0
     if level == headings.CAPITALS:
         return 0 if following.isupper() else level
     if wrapping.ends_sentence(following) and not wrapping.BULLET.match(following):
@@ -146,6 +149,8 @@ def _bare_level(text: str, pieces: list[Piece], number: int) -> int:
         heads_a_list = len(below) == 2 and not below[1].stands_apart
         return level if heads_a_list else 0
     is_entry = wrapping.BULLET.match(following) or wrapping.LABELLED.match(following)
+    if not is_entry and all(one.kind == "item" and text[one.start].islower() for one in below):
+        return headings.LEAD_IN  # it may be only the first entry, so it reaches no further
     return level if is_entry and not wrapping.BULLET.match(line) else 0
 
 

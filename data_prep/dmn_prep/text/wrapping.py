@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 BULLET = re.compile(r"\s*(?:[-*+•◦▪‣●○■□☐☑☒·]|\d{1,2}[.)]|\[[ xX]\])\s")
-LABELLED = re.compile(r"\s*\w[^:.,]{0,40}(?::\s| = )|\s*\S.{0,60}?(?:\t| {4}| \| )")
+LABELLED = re.compile(r"\s*\w[^:.,]{0,40}(?::\s| = )|\[\d\d?:\d\d|\s*\S.{0,60}?(?:\t| {4}| \| )")
 WRAP_WIDTHS = range(20, 133)
 
 _FULL_STOPS = tuple(".!?।。！？")
@@ -18,7 +18,7 @@ _NEVER_LAST = frozenset(
     "which who whose its their his than between".split()
 )
 _USUALLY_FIRST = frozenset("The A An It This These There We He She They You In Our".split())
-_NARROW, _WIDE = 30, 55
+_NARROW, _WRAPPED_ITEM, _WIDE = 30, 45, 55
 
 
 def ends_sentence(line: str) -> bool:
@@ -32,6 +32,14 @@ def dangles(line: str) -> bool:
     return line.rpartition(" ")[2] in _NEVER_LAST or (
         line[-1] in "-‐\xad" and line[-2:-1].isalpha()
     )
+
+
+def continues(line: str, following: str) -> bool:
+    """Whether a line break that was put in on purpose, as <br> is, falls inside a sentence."""
+    if BULLET.match(following) or (LABELLED.match(line) and LABELLED.match(following)):
+        return False
+    is_cut_off = len(line) > _WIDE and not ends_sentence(line)
+    return is_cut_off or dangles(line) or line.endswith(",") or following[0].islower()
 
 
 def full_lines(lines: Sequence[str]) -> list[bool]:
@@ -100,8 +108,11 @@ def _is_prose(lines: Sequence[str], all_full: bool) -> bool:
 
 def _items(lines: Sequence[str], start: int, stop: int) -> Iterator[range]:
     first = start
+    are_capitalised = 2 * sum(line[0].islower() for line in lines[start:stop]) <= stop - start
     for number in range(start + 1, stop):
-        if not (dangles(lines[number - 1]) or _hangs(lines[first], lines[number])):
+        above, line = lines[number - 1], lines[number]
+        wraps = are_capitalised and line[0].islower() and len(above) > _WRAPPED_ITEM
+        if not (wraps or dangles(above) or _hangs(lines[first], line)):
             yield range(first, number)
             first = number
     yield range(first, stop)

@@ -10,24 +10,27 @@ from dmn_prep.pages.dom.formulas import superscript
 
 HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 # A heading inside one of these says nothing about what follows it.
-_SECTION_TAGS = set("article aside details dialog dl fieldset menu nav ol section ul".split())
+_SECTION_TAGS = set(
+    "article aside blockquote details dialog dl fieldset footer menu nav ol section ul".split()
+)
 # The paragraphs inside one of these are of its kind.
-_KIND_TAGS = {*HEADING_LEVELS, "dt", "legend", "li", "pre", "summary"}
+_KIND_TAGS = {*HEADING_LEVELS, "address", "dt", "legend", "li", "pre", "summary"}
 BLOCK_TAGS = {
-    *_SECTION_TAGS, *_KIND_TAGS, "address", "blockquote", "caption", "center", "dd", "div",
-    "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "main", "p", "table", "td",
-    "th", "tr",
+    *_SECTION_TAGS, *_KIND_TAGS, "caption", "center", "dd", "div", "figcaption", "figure", "form",
+    "header", "hgroup", "hr", "main", "p", "table", "td", "th", "tr",
 }  # fmt: skip
+_NEVER_BOXES = {"header", *HEADING_LEVELS}  # whatever their class, they head what follows them
 _LEAF_TAGS = {"br", "sub", "sup"}
 LINE_BREAK = "\0"  # HTML text cannot hold it
 
 # Bits that say how text is set, and where.
-BOLD, LINK, MARGIN, NAVIGATION = 1, 2, 4, 8
+BOLD, LINK, MARGIN, NAVIGATION, BOX = 1, 2, 4, 8, 16
 _STYLES = {"x-b": BOLD, "x-strong": BOLD, "x-a": LINK, "button": LINK}
 _EVERY_STYLE = BOLD | LINK | MARGIN | NAVIGATION
 
 WORD = re.compile(r"\w")
 _INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+_PRICE = re.compile(r"[$€£][\d,]+$")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _MAX_RAISED_CHARACTERS = 30
 
@@ -66,7 +69,10 @@ def walk(
                 yield node
                 continue
             tag = node.tag or ""
-            if tag == "-text" or tag in _LEAF_TAGS:
+            if tag == "br" and pieces and kind == "p" and shared & ~style & BOLD:
+                yield Passage(kind, "".join(pieces), shared)  # a bold line may head the next ones
+                pieces, shared = [], _EVERY_STYLE
+            elif tag == "-text" or tag in _LEAF_TAGS:
                 text = (node.text_content or "") if tag == "-text" else _leaf_text(node, pieces)
                 if text is not None:
                     if pieces or not text.isspace():
@@ -81,7 +87,7 @@ def walk(
             region = regions.get(node.mem_id, 0) if regions else 0
             rows = read_table(node) if tag == "table" else None
             is_section = is_block and bool(
-                tag in _SECTION_TAGS or rows is not None or (region and tag != "header")
+                tag in _SECTION_TAGS or rows is not None or (region and tag not in _NEVER_BOXES)
             )
             if is_section:
                 yield OPEN
@@ -110,6 +116,8 @@ def _leaf_text(node: LexborNode, before: list[str]) -> str | None:
         return None
     if node.tag == "sub":  # 101₂; but CO2, as people type it
         return text.translate(_SUBSCRIPTS) if before and before[-1][-1:].isdigit() else text
+    if len(text) == 2 and text.isdecimal() and _PRICE.search("".join(before[-2:])[-12:]):
+        return f".{text}"
     if not text or text.startswith("["):  # a citation mark
         return ""
     return text if text in ("st", "nd", "rd", "th", "®", "™", "*", "†", "‡") else superscript(text)

@@ -4,13 +4,15 @@ A stray menu line costs little and a lost paragraph gives a wrong answer, so a n
 "menu" or "footer" is never enough to drop an element: only its bare links go.
 """
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dmn_prep.pages.dom.blocks import (
     BLOCK_TAGS,
+    BOX,
     CLOSE,
     HEADING_LEVELS,
     LINK,
@@ -25,10 +27,11 @@ from dmn_prep.pages.dom.blocks import (
 _NEVER_READ = """
     script, style, template, title, desc, metadata, canvas, iframe, noembed, noframes, audio,
     video, rt, rp, datalist, option:not([selected], :first-child), del,
-    sup > x-a[href^="#"], x-a[href^="#"] > sup,
+    sup > x-a[href^="#"],
     [role]:is([role=doc-noteref], [role=doc-backlink]),
     [class]:is(sup.reference, .headerlink, .footnote-ref, .footnote-backref, .katex-html,
-        .footnote-definition-label, .MathJax, .MathJax_Preview, .material-icons, .linenos),
+        .footnote-definition-label, .MathJax, .MathJax_Preview, .material-icons, .linenos,
+        .line-through, .text-decoration-line-through),
     [style*="line-through" i]
 """
 _HIDDEN = """
@@ -43,14 +46,27 @@ _OPENABLE = re.compile(
 # Inline, but never part of the word beside them.
 _BOXES = "button, label, option, textarea, text, [role]:is([role$=cell], [role$=header])"
 _CONTROLS = "button, [aria-expanded], [onclick], [role=button]"
+# A style sheet usually sets these apart, so the page needs no space between them.
+_SIDE_BY_SIDE = ":is(div, li, dd, header, x-a) > :is(span, x-a, time) + :is(span, x-a, time)"
+_RUN_TOGETHER = re.compile(
+    r"(?:.\w|\d)\|(?:\w.|[$€£])"
+)  # but not the letters of a word, one by one
+_STRUCK_CLASS = re.compile(r"(?:^|[},])\s*+(\.[A-Za-z][\w-]*+)\s*+\{[^{}]*line-through", re.ASCII)
+_MAX_STRUCK_CLASSES = 20
 _REGIONS = {
+    BOX: """
+        [role=tabpanel],
+        [class]:is(.note, .tip, .warning, .admonition, .alert, .callout, .card, .related, .widget)
+    """,
     MARGIN: """
-        aside, header, menu, dialog, [role]:is([role=banner], [role=complementary], [role=dialog]),
+        aside, header:not(article header), menu, dialog,
+        [role]:is([role=banner], [role=complementary], [role=dialog]),
         [class]:is(.nav, .navbar, .menu, .sidebar, .header, .footer, .share, .toc),
         [id]:is(#nav, #menu, #sidebar, #header, #footer, #toc)
     """,
     NAVIGATION: """
-        nav, footer, [role]:is([role=navigation], [role=search], [role=contentinfo]),
+        nav, footer:not(article footer, blockquote footer),
+        [role]:is([role=navigation], [role=search], [role=contentinfo]),
         [class]:is(.breadcrumb, .breadcrumbs, .skip-link, .advert, .advertisement, .cookie-banner)
     """,
 }
@@ -72,14 +88,32 @@ def remove(nodes: Iterable[LexborNode]) -> None:
 
 
 def remove_unread(root: LexborNode) -> None:
-    remove(root.css(_NEVER_READ))
+    sheets = "}".join(sheet.text() for sheet in root.parser.css("style"))
+    struck = _STRUCK_CLASS.findall(sheets)[:_MAX_STRUCK_CLASSES]
+    remove(root.css(", ".join([_NEVER_READ, *struck])))
+    remove(mark for mark in root.css('x-a[href^="#"] > sup') if mark.prev is None)
     remove(filter(_is_closed, root.css("x-s, x-strike")))
     remove(filter(_is_icon, root.css("[aria-hidden=true]:is(span, x-i, x-a)")))
     remove(node for node in root.css("noscript") if len(node.text()) < _MAX_NOTICE_CHARACTERS)
     _remove_hidden(root)
+
+
+def write_out_layout(root: LexborNode) -> None:
+    """Puts into the text what a browser shows by other means: gaps, filled fields, tabs' names."""
     for node in root.css(_BOXES):
         node.insert_before(" ")
         node.insert_after(" ")
+    for node in root.css(_SIDE_BY_SIDE):
+        left = node.prev.text() if node.prev and node.prev.is_element_node else ""
+        if _RUN_TOGETHER.match(f"{left[-2:]}|{node.text()[:2]}"):
+            node.insert_before(" ")
+    for field in root.css("input[value]:is(:not([type]), [type=text], [type=number])"):
+        field.insert_before(f" {field.attrs.get('value') or ''} ")
+    tabs = {tab.attrs.get("aria-controls"): tab for tab in root.css("[role=tab][aria-controls]")}
+    for panel in root.css("[role=tabpanel][id]"):
+        if (tab := tabs.pop(panel.id, None)) and panel.first_child:
+            name = LexborHTMLParser(f"<legend>{html.escape(tab.text())}").css("legend")[0]
+            panel.first_child.insert_before(name)
 
 
 def _is_closed(node: LexborNode) -> bool:
@@ -139,7 +173,7 @@ def _is_named_openable(node: LexborNode) -> bool:
 
 
 def regions(root: LexborNode) -> dict[int, int]:
-    """The style of each element that is named as a page's margin or navigation."""
+    """The style of each element that is named as a box, or a page's margin or navigation."""
     return {node.mem_id: style for style, names in _REGIONS.items() for node in root.css(names)}
 
 

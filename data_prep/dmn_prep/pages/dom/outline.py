@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dmn_prep.document import Block, Document, Kind
@@ -16,6 +17,8 @@ from dmn_prep.pages.dom.blocks import (
     tidy,
 )
 from dmn_prep.pages.limits import MAX_PAGE_CHARACTERS, too_long
+from dmn_prep.text.headings import Outline
+from dmn_prep.text.wrapping import continues
 
 # Below <h6> come the passages that name what follows them in their own list, table or section.
 # A "group" is a row across a table; a "context" is one whose words the text holds elsewhere.
@@ -31,7 +34,7 @@ _MAX_HEADING_CHARACTERS = 200
 _MAX_LABEL_CHARACTERS = 80
 
 _BLANK_LINE = re.compile(rf"{LINE_BREAK}\s*{LINE_BREAK}")
-_LISTED_LINE = re.compile(rf"(?:^|{LINE_BREAK})(?=\s*+(?:[•*–-]\s|[A-Z][\w '’/-]{{0,30}}:\s))")
+_LEAD_IN = re.compile(r".{1,60}:|[A-Z][^\s:]*(?: [^\s:]+){0,3}(?<![.!,;])")
 _WRAPPED_LINE = re.compile(r"(?<=[^\n]{49}[\w,])\n(?= *[^\W\d_]+[ ,.])")
 
 
@@ -55,37 +58,50 @@ def paragraphs(passages: Iterable[Passage]) -> Iterator[Passage]:
 def _parts(tag: str, text: str) -> list[str]:
     if tag == "pre":
         return _WRAPPED_LINE.sub(" ", text.replace(LINE_BREAK, "\n")).split("\n")
-    if LINE_BREAK not in text or tag in HEADING_LEVELS:
+    if LINE_BREAK not in text or tag in HEADING_LEVELS or tag == "address":
         return [text]
     parts = []
     for paragraph in _BLANK_LINE.split(text):
-        lines = _LISTED_LINE.split(paragraph)
-        parts += lines if len(lines) > 2 else [paragraph]
+        lines = list(filter(None, map(tidy, paragraph.split(LINE_BREAK))))
+        starts = [n for n, line in enumerate(lines) if not (n and continues(lines[n - 1], line))]
+        parts += [" ".join(lines[a:b]) for a, b in pairwise([*starts, len(lines)])]
     return parts
 
 
 def under_headings(passages: Iterable[Passage]) -> Iterator[Entry]:
-    levels: tuple[int, ...] = ()
-    headings: tuple[str, ...] = ()
-    outer = []
+    outline = Outline()
+    outer: list[Outline] = []
+    before = last = CLOSE
     for passage in passages:
+        if last is OPEN and _leads_in(before, passage):
+            outline = outline.under(_label_level(len(outer) - 1, 2), before.text.rstrip(":"))
+        before, last = last, passage
         if passage is OPEN:
-            outer.append((levels, headings))
+            outer.append(outline)
         elif passage is CLOSE:
-            levels, headings = outer.pop()
+            outline = outer.pop()
         elif level := _level(passage, len(outer)):
-            while levels and levels[-1] >= level:
-                levels, headings = levels[:-1], headings[:-1]
-            if passage.tag in ("caption", "group", "context") and passage.text in headings:
+            outline = outline.above(level)
+            if passage.tag in ("caption", "group", "context") and passage.text in outline.headings:
                 continue  # an infobox repeats the page's title
             if passage.tag != "context":
-                yield Entry(passage, headings)
+                yield Entry(passage, outline.headings)
             is_prose = passage.tag == "li" and len(passage.text) > _MAX_LABEL_CHARACTERS
-            if len(levels) < _MAX_HEADINGS and not is_prose:
-                levels += (level,)
-                headings += (passage.text[:_MAX_HEADING_CHARACTERS],)
+            if len(outline.levels) < _MAX_HEADINGS and not is_prose:
+                outline = outline.under(level, passage.text[:_MAX_HEADING_CHARACTERS])
         else:
-            yield Entry(passage, headings)
+            yield Entry(passage, outline.headings)
+
+
+def _leads_in(line: Passage, first: Passage) -> bool:
+    """A short line names the list that follows it; with a colon, a table too."""
+    is_list = first.tag == "li" or (first.tag == "tr" and line.text.endswith(":"))
+    is_short = line.tag == "p" and len(line.text) <= _MAX_LABEL_CHARACTERS
+    return is_list and is_short and not line.style & BOLD and bool(_LEAD_IN.fullmatch(line.text))
+
+
+def _label_level(depth: int, rank: int) -> int:
+    return len(HEADING_LEVELS) + 1 + 3 * depth + rank
 
 
 def _level(passage: Passage, depth: int) -> int:
@@ -97,7 +113,7 @@ def _level(passage: Passage, depth: int) -> int:
             return 0
         tag = "group"
     if tag in _LABEL_RANKS:
-        return len(HEADING_LEVELS) + 1 + 2 * depth + _LABEL_RANKS[tag]
+        return _label_level(depth, _LABEL_RANKS[tag])
     return HEADING_LEVELS.get(tag, 0)
 
 

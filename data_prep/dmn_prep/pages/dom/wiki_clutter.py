@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from dmn_prep.pages.dom.blocks import HEADING_LEVELS, WORD, Passage
 from dmn_prep.pages.dom.outline import Entry
+from dmn_prep.text.headings import Outline
 
 SIGNS = "[class]:is(.mw-parser-output, .mw-headline, .mw-heading, .mw-editsection)"
 CLUTTER = """
@@ -19,8 +20,6 @@ _REFERENCE_SECTIONS = {
     "references", "footnotes", "citations", "notes and references", "references and notes",
     "works cited", "further reading", "external links", "see also",
 }  # fmt: skip
-# These are reference lists if they are lists, but "Sources" may be a river's.
-_REFERENCE_LISTS = {"notes", "sources"}
 
 _NEEDS_REPAIR = re.compile(r"\[| [,.;:)]|\([ ,;)]|[,;]\)")
 _REPAIRS = [
@@ -53,19 +52,15 @@ def _repair(text: str) -> str:
 
 def article_entries(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Without the sections of references, or the headings that are left with nothing under them."""
-    sections: dict[int, str] = {}  # those that the entry is in, by level
+    sections = Outline()  # only those of real headings
     waiting: dict[int, Entry] = {}
     for entry in entries:
-        tag = entry.passage.tag
-        if level := HEADING_LEVELS.get(tag):
-            sections = {above: title for above, title in sections.items() if above < level}
+        if level := HEADING_LEVELS.get(entry.passage.tag):
             waiting = {above: heading for above, heading in waiting.items() if above < level}
             waiting[level] = entry
-            if level > 1:  # the page's own title may be anything
-                sections[level] = entry.passage.text.lower()
-        elif _REFERENCE_SECTIONS.isdisjoint(sections.values()) and not (
-            tag == "li" and sections.get(2) in _REFERENCE_LISTS
-        ):
+            # The page's own title may be anything.
+            sections = sections.under(level, entry.passage.text.lower() if level > 1 else "")
+        elif _REFERENCE_SECTIONS.isdisjoint(sections.headings):
             yield from waiting.values()
             waiting.clear()
             yield entry

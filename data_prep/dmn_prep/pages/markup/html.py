@@ -35,6 +35,7 @@ def read_html(html: str, name: str, *, is_wiki: bool = False, title: str = "") -
     clutter.remove_unread(root)
     if is_wiki:
         clutter.remove(root.css(wiki_clutter.CLUTTER))
+    clutter.write_out_layout(root)
     found = chain([Passage("h1", title)], walk(root, read_table, clutter.regions(root)))
     passages = clutter.without_menus(paragraphs(found))
     if is_wiki:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import escape
 from itertools import pairwise
 
 import pyromark
@@ -16,14 +17,17 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_STRIKETHROUGH
 )
-_FRONT_MATTER = re.compile(r"---\r?\n(?=[\w-]+:)(?s:.*?)\n(?:---|\.\.\.)\r?$", re.MULTILINE)
-_TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"(?:---|\+\+\+)\r?\n(?=[\w-]+(?::| ?=))(?s:.*?)\n(?:---|\+\+\+|\.\.\.)\r?$", re.MULTILINE
+)
+_FIELD = re.compile(r"^([\w-]+)(?::| ?=) *+(?=.*\w)(.*)", re.MULTILINE)
 # Non-characters, which stand for a "<" or "~" that is only text until the HTML is made.
 _LESS_THAN, _TILDE = "\ufdd0", "\ufdd1"
 _UNUSABLE = re.compile(f"[\ud800-\udfff{_LESS_THAN}{_TILDE}]")
 _LONE_TILDE = re.compile(r"~(?<![~\\]~)(?!~)")  # "~5 km or 6~" strikes nothing out
 # "Owner: Ann" and "Due: May" on two lines are two facts, though Markdown joins them.
-_LABELLED_LINE = re.compile(r"\n(?=(?:<strong>|<em>)?[A-Z][^\n:]{0,40}:)")
+_LABELLED_LINE = re.compile(r"\n(?=(?:<strong>|<em>)?[A-Z][^\n:]{0,40}:|\|)")
+_SHORT_LINES = re.compile(r"(?<=<p>)(?:[^\n<.,]{1,30}\n){2,}[^\n<.,]{1,30}(?=</p>)")  # a list
 
 _TAG = re.compile(
     r"""<(/?)([a-z][a-z\d-]*+)(?![^\s/>])((?:[^<>"']|"[^"<]*+"|'[^'<]*+')*+>)?|<!--|-->|<[?!]""",
@@ -41,14 +45,17 @@ _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 
 def read_markdown(markdown: str, name: str) -> Document:
-    title = ""
+    fields = {}
     if front_matter := _FRONT_MATTER.match(markdown):
         markdown = markdown[front_matter.end() :]
-        title = "".join(_TITLE.findall(front_matter[0])[:1])
+        fields = {key: tidy(value).strip("\"'") for key, value in _FIELD.findall(front_matter[0])}
+    title = fields.pop("title", "")
     markdown = _LONE_TILDE.sub(_TILDE, _with_literal_tags(_UNUSABLE.sub("", markdown)))
     html = _LABELLED_LINE.sub("<br>", pyromark.html(markdown, options=_OPTIONS))
-    document = read_html(html.replace(_LESS_THAN, "&lt;").replace(_TILDE, "~"), name)
-    return Document(document, document.blocks, tidy(title).strip("\"'") or document.page_title)
+    html = _SHORT_LINES.sub(lambda lines: lines[0].replace("\n", "<br><br>"), html)
+    above = "".join(f"<p>{key}: {escape(value)}</p>" for key, value in fields.items())
+    document = read_html(above + html.replace(_LESS_THAN, "&lt;").replace(_TILDE, "~"), name)
+    return Document(document, document.blocks, title or document.page_title)
 
 
 def _with_literal_tags(markdown: str) -> str:

@@ -97,7 +97,8 @@ def _document(pieces: list[Piece]) -> Document:
     texts = whole.replace("\n", " ").split("\0")
     outline, blocks, start = Outline(), [], 0
     for piece, text in zip(pieces, texts, strict=False):
-        above = outline.open(piece.level, text) if piece.level else outline.headings
+        above = (outline.above(piece.level) if piece.level else outline).headings
+        outline = outline.under(piece.level, text) if piece.level else outline
         end = start + len(text)
         blocks.append(Block(piece.kind, start, end, above, piece.key, piece.page_number))
         start = end + 2

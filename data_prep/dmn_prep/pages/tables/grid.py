@@ -108,8 +108,10 @@ def read_cell(node: LexborNode) -> Cell:
 
 def _picture_name(node: LexborNode) -> str:
     """A tick, a medal or a flag may be all that a cell says."""
-    picture = node.css_first("img[alt]")
-    name = tidy(picture.attrs.get("alt") or "") if picture else ""
+    picture = node.css_first("img[alt], [aria-label]:is(svg, x-i, span)")
+    name = (
+        tidy(picture.attrs.get("alt") or picture.attrs.get("aria-label") or "") if picture else ""
+    )
     return name if len(name) <= _MAX_PICTURE_NAME and "." not in name else ""
 
 

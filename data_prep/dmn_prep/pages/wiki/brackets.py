@@ -8,6 +8,7 @@ _OPENER_OF = {"}}": "{{", "]]": "[["}
 _TOKEN = re.compile(r"(\{\{|\}\}|\[\[|\]\](?!\](?!\]))|[|=])")
 _MAX_DEPTH = 40  # each level copies its text once, so this bounds the work
 _FILE_OR_CATEGORY = re.compile(r"(file|image|category) *:", re.IGNORECASE)
+_PICTURE_SETTING = re.compile(r"(left|right|center|none|upright|[\dx]+px)$|[a-z]+ ?=")
 _OTHER_LANGUAGE = re.compile(r"([a-z]{2,3}(-[a-z]+)*|simple):")
 
 Argument = list[str]  # its tokens; a bare "=" among them ends its name
@@ -65,7 +66,10 @@ def _template(arguments: list[Argument]) -> str:
 
 def _link(arguments: list[Argument]) -> str:
     target, label = "".join(arguments[0]).strip(), "".join(arguments[-1])
-    if _FILE_OR_CATEGORY.match(target) or (_OTHER_LANGUAGE.match(target) and len(arguments) == 1):
+    if _FILE_OR_CATEGORY.match(target):
+        is_shown = ["thumb"] in arguments[:-1] and not _PICTURE_SETTING.match(label.strip())
+        return f"<figcaption>{label}</figcaption>" if is_shown else ""
+    if _OTHER_LANGUAGE.match(target) and len(arguments) == 1:
         return ""
     title = re.sub(r'["<>|\n]', "", target)[:255]
     return f'<a title="{title}">{label.lstrip(":") or title}</a>'

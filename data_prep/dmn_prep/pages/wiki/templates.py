@@ -70,7 +70,7 @@ def _quantity(values: list[str], named: dict[str, str]) -> str:
 def _date(values: list[str], named: dict[str, str]) -> str:
     year, month, day = [*values, "", "", ""][:3]
     if not re.fullmatch(r"0?[1-9]|1[0-2]", month):
-        return year
+        return f"{day} {month} {year}".strip() if month in _MONTHS else year
     return f"{day.lstrip('0')} {_MONTHS[int(month) - 1]} {year}".strip()
 
 

@@ -29,6 +29,7 @@ _HTML_TAGS = "|".join(sorted(BLOCK_TAGS)) + (
 _LESS_THAN = re.compile(rf"<(?!/?(?:{_HTML_TAGS})(?:[\s/][^<>]*)?>)", re.IGNORECASE)
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+([^\[\]\n]*)\]")
 _EMPHASIS_OR_SWITCH = re.compile(r"'{5}|'{2,3}|__[A-Z]+__")
+_ITEM_TAGS = {";": "<dt>", ":": "<dd>"}
 _MAX_LIST_DEPTH = 8
 
 
@@ -76,7 +77,7 @@ def _html_lines(text: str) -> Iterator[str]:
             level = min(len(line) - len(line.lstrip("=")), 6)
             yield f"<h{level}>{line.strip('=')}</h{level}><p>"
         elif depth:
-            yield f"<li>{item}"
+            yield _ITEM_TAGS.get(line[-len(item) - 1], "<li>") + item
         else:
             yield line if line.strip("-") else "<p>"
 

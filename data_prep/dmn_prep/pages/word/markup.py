@@ -7,7 +7,9 @@ from dmn_prep.pages.word.tables import table_html
 from dmn_prep.pages.word.xml import CHOICES, UNSEEN, Element, M, W, is_bold, is_on, value, within
 
 _CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "noBreakHyphen": "-", W + "cr": "<br>"}
+_GONE = ("strike", "dstrike", "vanish")
 _RAISED = {"superscript": "sup", "subscript": "sub"}
+_LEVELS = set("012345678")
 _FORMULA_PARTS = {
     M + "sup": "<sup>{}</sup>", M + "sub": "<sub>{}</sub>", M + "den": "/{}", M + "rad": "√{}",
     M + "d": "({})",
@@ -23,30 +25,35 @@ class WordMarkup:
         self._tags: dict[str | None, str] = {}
 
     def blocks(self, parent: Element) -> str:
-        return "".join(
-            self._paragraph(child) if child.tag == W + "p" else table_html(child, self.blocks)
-            for child in within(parent, "p", "tbl")
-        )
+        pieces, depth = [], 0
+        for child in within(parent, "p", "tbl"):
+            is_table = child.tag == W + "tbl"
+            tag = "" if is_table else self._tag(child.find(W + "pPr"))
+            wanted = int(tag[2:]) if tag.startswith("li") else 0
+            pieces.append("<ul>" * (wanted - depth) + "</ul>" * (depth - wanted))
+            pieces.append(
+                table_html(child, self.blocks) if is_table else self._paragraph(child, tag[:2])
+            )
+            depth = wanted
+        return "".join(pieces) + "</ul>" * depth
 
-    def _paragraph(self, paragraph: Element) -> str:
+    def _paragraph(self, paragraph: Element, tag: str) -> str:
         asides: list[str] = []  # text boxes and notes follow it, so as not to cut a sentence
         text = self._inline(paragraph, asides)
-        properties = paragraph.find(W + "pPr")
-        tag = _tag_of(properties) or self._style_tag(value(properties, "pStyle"))
         if tag == "p" and _is_bold_line(paragraph, text):
             tag = "h6"
-        elif tag == "p":  # people break lines to make short paragraphs, as in an address
-            text = re.sub(r"(?<!,)<br>(?! ?[a-z])", "</p><p>", text)
         return f"<{tag}>{text}</{tag}>{''.join(asides)}"
+
+    def _tag(self, properties: Element) -> str:
+        """A list item's is followed by its depth, as in "li2"."""
+        own, styled = _tag_of(properties), self._style_tag(value(properties, "pStyle"))
+        return styled if not own or (own.startswith("li") and styled.startswith("h")) else own
 
     def _style_tag(self, style_id: str | None) -> str:
         if style_id not in self._tags:
             self._tags[style_id] = "p"  # styles may be based on each other in a circle
             if (style := self._styles.get(style_id)) is not None:
-                name = (value(style, "name") or "").lower()
-                level = re.fullmatch(r"heading ([1-9])", name)
-                own = "h1" if name == "title" else level and _heading(int(level[1]) - 1)
-                own = own or _tag_of(style.find(W + "pPr"))
+                own = _tag_named(value(style, "name") or "") or _tag_of(style.find(W + "pPr"))
                 is_deep = len(self._tags) > 500
                 inherited = "p" if own or is_deep else self._style_tag(value(style, "basedOn"))
                 self._tags[style_id] = own or ("p" if inherited == "h1" else inherited)
@@ -79,7 +86,9 @@ class WordMarkup:
         properties = run.find(W + "rPr")
         if properties is None:
             return self._inline(run, asides)
-        if any(is_on(properties, name) for name in ("strike", "dstrike", "vanish")):
+        style = self._styles.get(value(properties, "rStyle") or "")
+        styled = None if style is None else style.find(W + "rPr")
+        if any(is_on(properties if value(properties, how) else styled, how) for how in _GONE):
             return ""
         text, tag = self._inline(run, asides), _RAISED.get(value(properties, "vertAlign") or "")
         return f"<{tag}>{text}</{tag}>" if tag and text else text
@@ -89,10 +98,19 @@ def _heading(outline_level: int) -> str:
     return f"h{min(outline_level + 2, 6)}"  # the title is h1
 
 
+def _tag_named(style: str) -> str:
+    if level := re.fullmatch(r"(heading|list bullet|list number) ([1-9])", style.lower()):
+        return _heading(int(level[2]) - 1) if level[1] == "heading" else f"li{level[2]}"
+    return "h1" if style.lower() == "title" else ""
+
+
 def _tag_of(properties: Element) -> str:
-    if (level := value(properties, "outlineLvl")) in list("012345678"):
-        return _heading(int(str(level)))
-    return "li" if properties is not None and properties.find(W + "numPr") is not None else ""
+    if (level := value(properties, "outlineLvl") or "") in _LEVELS:
+        return _heading(int(level))
+    numbering = None if properties is None else properties.find(W + "numPr")
+    if numbering is None or value(numbering, "numId") == "0":
+        return ""
+    return f"li{int(level) + 1}" if (level := value(numbering, "ilvl") or "") in _LEVELS else "li1"
 
 
 def _is_bold_line(paragraph: Element, text: str) -> bool:
