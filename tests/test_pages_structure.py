@@ -53,6 +53,7 @@ def table(*rows, kind=""):
          ["Monday 9–5", "Sunday closed", "Mill Ely"]),
         ("<article><header><a>Ann Lee</a></header></article><blockquote><footer>Bo",
          ["Ann Lee", "Bo"]),
+        ("Skerrow<br>Point", ["Skerrow Point"]),
         ("Name<input value=Ann><input type=hidden value=x>", ["Name Ann"]),
         ("<div class=mw-parser-output><h2>Notes</h2><ul><li>It stacks.", ["Notes", "It stacks."]),
         ("<pre>port = 80\ngit add .</pre>", ["port = 80", "git add ."]),

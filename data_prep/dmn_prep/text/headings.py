@@ -30,6 +30,8 @@ class Outline(NamedTuple):
     def above(self, level: float) -> "Outline":
         """With the sections at this level and deeper ended."""
         kept = bisect.bisect_left(self.levels, level)
+        if kept == len(self.levels):
+            return self
         return Outline(self.levels[:kept], self.headings[:kept])
 
     def under(self, level: float, heading: str) -> "Outline":

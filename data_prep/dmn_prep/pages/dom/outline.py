@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from dmn_prep.document import Block, Document, Kind
@@ -34,6 +33,7 @@ _MAX_HEADING_CHARACTERS = 200
 _MAX_LABEL_CHARACTERS = 80
 
 _BLANK_LINE = re.compile(rf"{LINE_BREAK}\s*{LINE_BREAK}")
+_NAME = re.compile(rf"[A-Za-z' \n-]{{1,30}}{LINE_BREAK}[A-Za-z' \n]{{1,30}}")  # set on two lines
 _LEAD_IN = re.compile(r".{1,60}:|[A-Z][^\s:]*(?: [^\s:]+){0,3}(?<![.!,;])")
 _WRAPPED_LINE = re.compile(r"(?<=[^\n]{49}[\w,])\n(?= *[^\W\d_]+[ ,.])")
 
@@ -58,14 +58,15 @@ def paragraphs(passages: Iterable[Passage]) -> Iterator[Passage]:
 def _parts(tag: str, text: str) -> list[str]:
     if tag == "pre":
         return _WRAPPED_LINE.sub(" ", text.replace(LINE_BREAK, "\n")).split("\n")
-    if LINE_BREAK not in text or tag in HEADING_LEVELS or tag == "address":
+    if LINE_BREAK not in text or tag in HEADING_LEVELS or tag == "address" or _NAME.fullmatch(text):
         return [text]
     parts = []
     for paragraph in _BLANK_LINE.split(text):
-        lines = list(filter(None, map(tidy, paragraph.split(LINE_BREAK))))
-        starts = [n for n, line in enumerate(lines) if not (n and continues(lines[n - 1], line))]
-        parts += [" ".join(lines[a:b]) for a, b in pairwise([*starts, len(lines)])]
-    return parts
+        above = ""
+        for line in filter(None, map(tidy, paragraph.split(LINE_BREAK))):
+            parts.append(f" {line}" if above and continues(above, line) else f"\n{line}")
+            above = line
+    return "".join(parts).split("\n")
 
 
 def under_headings(passages: Iterable[Passage]) -> Iterator[Entry]:
@@ -85,7 +86,8 @@ def under_headings(passages: Iterable[Passage]) -> Iterator[Entry]:
             if passage.tag in ("caption", "group", "context") and passage.text in outline.headings:
                 continue  # an infobox repeats the page's title
             if passage.tag != "context":
-                yield Entry(passage, outline.headings)
+                named = passage._replace(tag="group") if passage.tag == "p" else passage
+                yield Entry(named, outline.headings)
             is_prose = passage.tag == "li" and len(passage.text) > _MAX_LABEL_CHARACTERS
             if len(outline.levels) < _MAX_HEADINGS and not is_prose:
                 outline = outline.under(level, passage.text[:_MAX_HEADING_CHARACTERS])
@@ -109,7 +111,7 @@ def _level(passage: Passage, depth: int) -> int:
     tag, text, style, _ = passage
     if tag == "p":
         # People make headings by setting a line in bold.
-        if not style & BOLD or len(text) > _MAX_LABEL_CHARACTERS or text.endswith((".", "!")):
+        if not style & BOLD or len(text) > _MAX_LABEL_CHARACTERS or text[-1:] in ".!,;":
             return 0
         tag = "group"
     if tag in _LABEL_RANKS:

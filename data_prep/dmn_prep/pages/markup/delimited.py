@@ -67,8 +67,10 @@ def _table(rows: list[Texts]) -> str:
     title = [row for row in rows[:first][:1] if row[0][:1].isalnum() and not any(row[1:])]
     above = _paragraphs(title, "h1") + _paragraphs(rows[len(title) : first])
     header, *body = rows[first:]
-    is_named = body and (_are_names(header) or _names_its_numbers(header, body))
-    if not is_named or is_form(rows[first:]):
+    # Numbers may name columns, if the corner is empty or a word stands above a number.
+    under = zip(header, body[0] if body else [], strict=False)
+    is_named = not header[0] or any(top[:1].isalpha() and cell[:1].isdigit() for top, cell in under)
+    if not (body and (is_named or _are_names(header))) or is_form(rows[first:]):
         return above + table_html([], rows[first:])
     # An unquoted separator shifts the cells after it, so such a row is given no labels.
     shifted = [row for row in body if any(row[len(header) :])]
@@ -138,12 +140,6 @@ def _is_preamble(rows: list[Texts], number: int, width: int) -> bool:
 def _are_names(row: Texts) -> bool:
     """Most of these files have a header, so a name may be long, as a survey's question is."""
     return could_be_header(["" if re.search(r"[^\W\d]{4}", cell) else cell for cell in row])
-
-
-def _names_its_numbers(header: Texts, body: list[Texts]) -> bool:
-    """Numbers may name columns, if one column has a word above numbers or the corner is empty."""
-    pairs = zip(header, body[0], strict=False)
-    return not header[0] or any(top[:1].isalpha() and cell[:1].isdigit() for top, cell in pairs)
 
 
 def _paragraphs(rows: list[Texts], tag: str = "p") -> str:

@@ -6,8 +6,9 @@ from selectolax.lexbor import LexborNode
 
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
-from dmn_prep.pages.dom import clutter, wiki_clutter
+from dmn_prep.pages.dom import clutter, menus, wiki_clutter
 from dmn_prep.pages.dom.blocks import Passage, tidy, walk
+from dmn_prep.pages.dom.layout import write_out_layout
 from dmn_prep.pages.dom.mathml import write_out_formulas
 from dmn_prep.pages.dom.nesting import parse_html
 from dmn_prep.pages.dom.outline import document_of, paragraphs, under_headings
@@ -35,9 +36,9 @@ def read_html(html: str, name: str, *, is_wiki: bool = False, title: str = "") -
     clutter.remove_unread(root)
     if is_wiki:
         clutter.remove(root.css(wiki_clutter.CLUTTER))
-    clutter.write_out_layout(root)
-    found = chain([Passage("h1", title)], walk(root, read_table, clutter.regions(root)))
-    passages = clutter.without_menus(paragraphs(found))
+    write_out_layout(root)
+    found = chain([Passage("h1", title)], walk(root, read_table, menus.regions(root)))
+    passages = menus.without_menus(paragraphs(found))
     if is_wiki:
         entries = wiki_clutter.article_entries(under_headings(wiki_clutter.repaired(passages)))
     else:

@@ -4,7 +4,7 @@ import html
 import re
 
 from dmn_prep.pages.word.tables import table_html
-from dmn_prep.pages.word.xml import CHOICES, UNSEEN, Element, M, W, is_bold, is_on, value, within
+from dmn_prep.pages.word.xml import CHOICES, UNSEEN, Element, M, W, is_on, value, within
 
 _CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "noBreakHyphen": "-", W + "cr": "<br>"}
 _GONE = ("strike", "dstrike", "vanish")
@@ -40,8 +40,6 @@ class WordMarkup:
     def _paragraph(self, paragraph: Element, tag: str) -> str:
         asides: list[str] = []  # text boxes and notes follow it, so as not to cut a sentence
         text = self._inline(paragraph, asides)
-        if tag == "p" and _is_bold_line(paragraph, text):
-            tag = "h6"
         return f"<{tag}>{text}</{tag}>{''.join(asides)}"
 
     def _tag(self, properties: Element) -> str:
@@ -91,7 +89,8 @@ class WordMarkup:
         if any(is_on(properties if value(properties, how) else styled, how) for how in _GONE):
             return ""
         text, tag = self._inline(run, asides), _RAISED.get(value(properties, "vertAlign") or "")
-        return f"<{tag}>{text}</{tag}>" if tag and text else text
+        text = f"<{tag}>{text}</{tag}>" if tag and text else text
+        return f"<b>{text}</b>" if is_on(properties, "b") else text
 
 
 def _heading(outline_level: int) -> str:
@@ -111,9 +110,3 @@ def _tag_of(properties: Element) -> str:
     if numbering is None or value(numbering, "numId") == "0":
         return ""
     return f"li{int(level) + 1}" if (level := value(numbering, "ilvl") or "") in _LEVELS else "li1"
-
-
-def _is_bold_line(paragraph: Element, text: str) -> bool:
-    """Many people make a heading with the Bold button."""
-    is_short = len(text) <= 60 and not re.search(r"[.!,;]\s*$|: \S|<br>", text)
-    return is_short and is_bold(paragraph)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from dmn_prep.pages.word.xml import Element, W, is_bold, is_on, value, within
+from dmn_prep.pages.word.xml import Element, W, is_on, value, within
 
 _MOST_COLUMNS = 63  # Word's own limit
 
@@ -20,19 +20,16 @@ def table_html(table: Element, content_of: Callable[[Element], str]) -> str:
     rows = [row for row in within(table, "tr") if row.find(f"{W}trPr/{W}del") is None]
     grid = [list(_cells(row)) for row in rows]
     heights = _heights(grid)
-    has_plain_text = not is_bold(table)
     pieces = []
     for number, (row, cells) in enumerate(zip(rows, grid, strict=True)):
         # Some people mark every row to be repeated on each page.
         tag = "th" if _repeats(row) and not _repeats(rows[-1]) else "td"
-        pieces.append("<tr>" + "<td></td>" * (cells[0].column if cells else 0))
+        pieces.append("<tr>" + "<td>" * (cells[0].column if cells else 0))
         for column, width, _, element in cells:
             if height := heights.get((number, column)):
-                content = re.sub(r"<(/?)h6>", r"<\1p>", content_of(element))  # only bold, here
-                style = " style=font-weight:bold" * (has_plain_text and is_bold(element))
-                pieces.append(f"<{tag} colspan={width} rowspan={height}{style}>{content}</{tag}>")
+                pieces.append(f"<{tag} colspan={width} rowspan={height}>{content_of(element)}")
     body = "".join(pieces)
-    is_data = sum(len(cells) > 1 for cells in grid) > 1 and not re.search("<h[1-5]>", body)
+    is_data = sum(len(cells) > 1 for cells in grid) > 1 and not re.search("<h[1-6]>", body)
     return f"<table{' role=table' * is_data}>{body}</table>"
 
 

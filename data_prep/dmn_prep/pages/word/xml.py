@@ -28,8 +28,3 @@ def value(parent: Element, name: str) -> str | None:
 
 def is_on(parent: Element, name: str) -> bool:
     return value(parent, name) not in (None, "0", "false", "off")
-
-
-def is_bold(element: Element) -> bool:
-    runs = [run for run in element.iter(W + "r") if (run.findtext(W + "t") or "").strip()]
-    return bool(runs) and all(is_on(run.find(W + "rPr"), "b") for run in runs)
