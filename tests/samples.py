@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import random
 import string
 import types
@@ -9,14 +10,17 @@ from collections import Counter
 
 import jax
 import numpy as np
+import pytest
 
 from dmn_jax.models.parts import Materials
 from dmn_jax.runs.checkpoints import Checkpoints
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
+from dmn_prep.errors import InputError
 from dmn_prep.store.batches import Shape, make_batch
 from dmn_prep.store.encoding import encode_corpus
 from dmn_prep.store.prepared import Sizes
+from dmn_prep.text.pretrained import WordPieces
 from dmn_prep.text.vocabulary import build_vocabulary
 from dmn_prep.text.words import words_of
 
@@ -58,6 +62,15 @@ WORDS = TextConfig(
 )
 # The same, with a small paper model, as flags.
 TINY_FLAGS = ["--experiment=quickstart", "--max_examples=100", "--hidden=8", "--embedding=8"]
+
+
+def hub_pieces(name):
+    try:
+        return WordPieces.latest(name)
+    except InputError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
 
 
 def town_rows(pages, seed=0):

@@ -12,21 +12,25 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 from dmn_jax import InputError, Reader, train
+from dmn_jax.config import ModelConfig
 from dmn_jax.interface import Prediction, WordScores
 from dmn_jax.models.encoders.bert import Bert
 from dmn_jax.models.encoders.shortlist import Shortlist
+from dmn_jax.nn.adapters import adapted
 from dmn_jax.nn.layers import Dropout
 from dmn_jax.runs.saved_model import SavedModel
+from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.text.encoder_files import LAYER, read_encoder
-from dmn_prep.text.pretrained import WordPieces
-from samples import PIECES, batch_of, encode, town_rows, write_rows
+from samples import PIECES, batch_of, built, encode, hub_pieces, town_rows, write_rows
 
 # [CLS] who lit the lamp [SEP] the keeper lit the lamp at dusk . it burned until morning . [SEP]
 QUESTION = [101, 2040, 5507, 1996, 10437, 102]
 PAGE = [1996, 10684, 5507, 1996, 10437, 2012, 18406, 1012, 2009, 5296, 2127, 2851, 1012, 102]
 # Recorded from the last hidden state of transformers 5.27.1's BertModel, by token and unit.
 RECORDED = {(0, 0): -0.03807, (4, 100): -0.09678, (7, 200): 0.02732, (-1, 383): -0.26210}
+# The same from its RobertaForQuestionAnswering: a span's score less that of no answer.
+RECORDED_SPANS = {(0, 1): 13.1314, (1, 0): 11.1214, (3, 1): -8.2626, (6, 0): -7.4383}
 
 
 @functools.partial(jax.jit, static_argnames="tokens")
@@ -66,10 +70,7 @@ def town_batch():
 
 @pytest.mark.parametrize("rank", [0, 4])
 def test_the_encoder_matches_the_reference_implementation_despite_padding(rank):
-    try:
-        encoder = WordPieces.latest("cross-encoder/ms-marco-MiniLM-L6-v2").encoder
-    except InputError as error:
-        pytest.skip(str(error))
+    encoder = hub_pieces("cross-encoder/ms-marco-MiniLM-L6-v2").encoder
     tokens = np.array([[*QUESTION, 0, 0, *PAGE, 0]])
     segments = 1 * (np.arange(tokens.shape[1]) >= len(QUESTION))[None]
 
@@ -87,6 +88,31 @@ def test_the_encoder_matches_the_reference_implementation_despite_padding(rank):
 
     states = np.array(run(encoder.weights, tokens, segments))[tokens > 0]
     assert [states[place] for place in RECORDED] == pytest.approx([*RECORDED.values()], abs=1e-4)
+
+
+def test_an_untrained_reader_points_as_its_roberta_does():
+    pieces = hub_pieces("deepset/tinyroberta-squad2")
+    corpus = Corpus(["The keeper lit the lamp at dusk."], [Question("who lit the lamp")])
+    inputs = batch_of(encode(corpus, TextConfig(), pieces)[0], extra=2).inputs
+    config = ModelConfig(input_module="encoder", encoder_pointers=True, kinds=True, hidden=8)
+    model = built(config, pieces)
+    shapes = jax.eval_shape(model.init, jax.random.key(0), inputs)
+    params = jax.tree.map(lambda p: np.zeros(p.shape, p.dtype), shapes["params"])
+    scores = jax.jit(model.predict)(model.for_answering({"params": params}), inputs).scores
+    found = [float(scores.logits[0, first, more]) for first, more in RECORDED_SPANS]
+    assert found == pytest.approx([*RECORDED_SPANS.values()], abs=1e-3)
+
+
+def test_an_adapters_gradient_is_that_of_the_plain_product():
+    rng = np.random.default_rng(0)
+    arrays = [jax.device_put(rng.normal(size=s)) for s in [(5, 4), (4, 3), (4, 2), (2, 3)]]
+
+    def gradients(product):
+        return jax.grad(lambda *a: jax.numpy.sin(product(*a)).sum(), (0, 2, 3))(*arrays)
+
+    expected = gradients(lambda x, frozen, down, up: x @ frozen + x @ down @ up)
+    for found, plain in zip(gradients(adapted), expected, strict=True):
+        np.testing.assert_allclose(found, plain, atol=1e-4)
 
 
 @pytest.mark.slow
@@ -165,6 +191,8 @@ def test_a_selector_with_other_word_pieces_is_refused(models, pointer, tmp_path)
 
 def test_another_architecture_is_refused_by_name(models, tmp_path):
     other = shutil.copytree(models / "ms-marco-MiniLM-L6-v2", tmp_path / "other")
-    (other / "config.json").write_text(json.dumps({"model_type": "roberta", "hidden_act": "gelu"}))
-    with pytest.raises(InputError, match="its model_type is roberta, not bert or distilbert"):
+    (other / "config.json").write_text(json.dumps({"model_type": "xlnet", "hidden_act": "gelu"}))
+    with pytest.raises(
+        InputError, match="its model_type is xlnet, not bert or distilbert or roberta"
+    ):
         read_encoder(other)

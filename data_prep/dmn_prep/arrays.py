@@ -14,7 +14,7 @@ LOST = -2  # a supporting fact that is not among those read
 class Form(enum.IntEnum):
     """How a token's word is written: the capitals that lower-case tokens lose."""
 
-    NONE = 0  # padding and the end-of-sentence token
+    NONE = 0  # padding, and tokens that cover no characters
     LOWER = 1
     CAPITAL = 2
     UPPER = 3
@@ -22,6 +22,14 @@ class Form(enum.IntEnum):
     NUMBER = 5
     MARK = 6
     CONTINUATION = 7  # a word's second or later piece
+
+
+class Kind(enum.IntEnum):
+    """The answers that are not spans."""
+
+    NONE = 0  # the page does not say
+    YES = 1
+    NO = 2
 
 
 class Tokens(NamedTuple):
@@ -46,7 +54,7 @@ class Examples(NamedTuple):
     question_stem: Int[np.ndarray, "N Q"]  # ABSENT if the page lacks it
     question_rarity: Float[np.ndarray, "N Q"]  # 0 for function words
     size: Int[np.ndarray, "N 3"]  # tokens, facts, question tokens
-    answer: Int[np.ndarray, " N"]  # in the vocabulary
+    answer: Int[np.ndarray, " N"]  # in a vocabulary of whole words; with pieces, a `Kind`
     span: Int[np.ndarray, "N 2"]  # first and last token, counted through the chosen facts
     support: Int[np.ndarray, "N S"]  # counted among the chosen facts
     answer_kept: Bool[np.ndarray, " N"]

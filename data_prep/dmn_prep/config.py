@@ -12,6 +12,7 @@ from dmn_prep.settings import Settings, setting
 SPLITS = ("train", "valid", "test")
 PROBES = "probes"  # a further split, made from the validation questions to calibrate on
 FILE_SETTINGS = ("data", "valid_data", "test_data")
+MIXABLE = ("squad", "squad2", "nq")  # built-in data that --mixture can name
 BABI_TASKS = 20
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
 
@@ -23,7 +24,7 @@ class DataConfig(Settings):
     dataset: str = setting(
         "squad",
         "Built-in data, used when --data is not given.",
-        choices=("squad", "ds1", "ds2", "ds3", "babi", "stories"),
+        choices=("squad", "squad2", "nq", "ds1", "ds2", "ds3", "babi", "stories"),
     )
     tasks: str = setting("1", "For babi: a task, or several to train jointly: 1,4-6 or all.")
     babi_variant: str = setting(
@@ -37,6 +38,18 @@ class DataConfig(Settings):
     data: str = setting("", "Your own SQuAD JSON, bAbI text, JSON Lines, CSV or TSV.", free=True)
     valid_data: str = setting("", "A file of validation questions to go with --data.", free=True)
     test_data: str = setting("", "A file of test questions to go with --data.", free=True)
+    mixture: tuple[str, ...] = setting(
+        (),
+        "SOURCE:WEIGHT, once for each source to train on: squad, squad2, nq, a file of questions, "
+        "or a folder of pages to make questions of from templates.",
+        free=True,
+    )
+    mixture_size: int = setting(50_000, "Training questions drawn from --mixture.", minimum=1)
+    made_unanswerable: float = setting(
+        0.0,
+        "Add this share of questions again, with the answer taken out or on a related page.",
+        below=1,
+    )
     max_examples: int = setting(0, "Keep this many random questions of each split; 0 keeps all.")
     split_seed: int = setting(0, "Seeds the division into training, validation and test.")
 
@@ -44,7 +57,10 @@ class DataConfig(Settings):
         super().__post_init__()
         if (self.valid_data or self.test_data) and not self.data:
             raise InputError("--valid_data and --test_data need --data")
+        if self.mixture and self.data:
+            raise InputError("give --data or --mixture; a file can be a part of the mixture")
         self.task_numbers()
+        self.parts()
         for name in ("tasks", "babi_variant", "valid_share"):
             is_given = getattr(self, name) != getattr(DataConfig, name)
             if is_given and (self.dataset != "babi" or self.data):
@@ -62,17 +78,36 @@ class DataConfig(Settings):
             numbers.update(range(first, last + 1))
         return sorted(numbers)
 
+    def parts(self) -> dict[str, float]:
+        """Each source of the mixture, with its weight."""
+        parts: dict[str, float] = {}
+        for part in self.mixture:
+            match = re.fullmatch(r"(.+):(\d+\.?\d*|\.\d+)", part.strip())
+            if not match or not float(match[2]) or match[1] in parts:
+                raise InputError(f"--mixture: {part} should be a new SOURCE:WEIGHT, like squad:2")
+            parts[match[1]] = float(match[2])
+        return parts
+
     def unused(self) -> set[str]:
         """The settings that the others leave with no effect."""
-        if self.data:
-            return {"dataset"}
-        return {"split_seed"} if self.dataset == "babi" and not self.max_examples else set()
+        is_babi = self.dataset == "babi" and not (self.data or self.mixture)
+        is_used = {
+            "dataset": not (self.data or self.mixture),
+            "mixture_size": self.mixture,
+            "split_seed": not is_babi or self.max_examples or self.made_unanswerable,
+        }
+        return {name for name in is_used if not is_used[name]}
 
     def with_absolute_paths(self) -> Self:
         """So that a run can find its files again from any working directory."""
         paths = {name: getattr(self, name) for name in FILE_SETTINGS}
         absolute = {k: str(Path(path).expanduser().absolute()) for k, path in paths.items() if path}
-        return dataclasses.replace(self, **absolute)  # type: ignore[arg-type]
+        mixture = tuple(
+            f"{path.absolute() if name not in MIXABLE and path.exists() else name}:{weight:g}"
+            for name, weight in self.parts().items()
+            for path in [Path(name).expanduser()]
+        )
+        return dataclasses.replace(self, mixture=mixture, **absolute)  # type: ignore[arg-type]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,8 +136,11 @@ class TextConfig(Settings):
         "split", "What happens to a sentence longer than --max_words.", choices=("split", "cut")
     )
     selection: str = setting(
-        "ranked", "Which facts of a page are read.", choices=("ranked", "random", "latest")
+        "ranked",
+        "Which facts are read: by a network fitted on real queries, by shared words, or otherwise.",
+        choices=("learned", "ranked", "random", "latest"),
     )
+    context: bool = setting(False, "Read the page's title, and the headings above each fact.")
     max_facts: int = setting(24, "Most facts read for a question.", minimum=1)
     train_tokens: int = setting(160, "Most tokens read for a training question; 0 is no limit.")
     read_tokens: int = setting(512, "Most tokens read for any other question; 0 is no limit.")
@@ -121,6 +159,8 @@ class TextConfig(Settings):
         for name in ("end_token", "verbatim", "vectors", "min_count"):
             if getattr(self, name) != getattr(TextConfig, name) and self.tokens == "pieces":
                 raise InputError(f"--{name} needs --tokens=words")
+        if self.selection == "learned" and not (self.context and self.tokens == "pieces"):
+            raise InputError("--selection=learned needs --context and --tokens=pieces")
         if self.verbatim and self.vectors != "none":
             raise InputError("--verbatim needs --vectors=none")
         for name in ("train_tokens", "read_tokens"):
@@ -135,6 +175,11 @@ class TextConfig(Settings):
             "ranking_weights": self.selection == "ranked",
         }
         return {name for name in is_used if not is_used[name]}
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether a model is told how well each fact matches the question."""
+        return self.selection in ("learned", "ranked")
 
     def token_budget(self, training: bool) -> int:
         all_facts = self.max_facts * (self.max_words + self.end_token)

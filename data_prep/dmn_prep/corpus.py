@@ -24,6 +24,7 @@ class Question:
     page_end: int | None = None  # a story's question sees only what came before it
     split: str | None = None
     evidence: tuple[tuple[int, int], ...] = ()  # the stretches that the data says bear on it
+    hidden: tuple[tuple[int, int], ...] = ()  # stretches taken out, to leave it with no answer
 
     @property
     def wants_span(self) -> bool:

@@ -39,10 +39,13 @@ class Document(str):
         document.blocks, document.page_title = tuple(blocks), page_title
         return document
 
+    def block_at(self, position: int) -> int:
+        """The number of the block which holds this character; -1 before the first."""
+        return bisect.bisect_right(self.blocks, position, key=lambda block: block.start) - 1
+
     def context_at(self, position: int) -> Context:
         """That of the block which holds this character."""
-        number = bisect.bisect_right(self.blocks, position, key=lambda block: block.start) - 1
-        if number < 0:
+        if (number := self.block_at(position)) < 0:
             return Context(self.page_title)
         block = self.blocks[number]
         return Context(self.page_title, block.headings, block.key, block.page_number)

@@ -32,6 +32,21 @@ SQUAD_DEV = Download(
     "https://rajpurkar.github.io/SQuAD-explorer/dataset/dev-v1.1.json",
     "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
 )
+SQUAD2_TRAIN = Download(
+    "squad/train-v2.0.json",
+    "https://rajpurkar.github.io/SQuAD-explorer/dataset/train-v2.0.json",
+    "68dcfbb971bd3e96d5b46c7177b16c1a4e7d4bdef19fb204502738552dede002",
+)
+SQUAD2_DEV = Download(
+    "squad/dev-v2.0.json",
+    "https://rajpurkar.github.io/SQuAD-explorer/dataset/dev-v2.0.json",
+    "80a5225e94905956a6446d296ca1093975c4d3b3260f1d6c8f68bc2ab77182d8",
+)
+NATURAL_QUESTIONS = Download(
+    "nq/NaturalQuestionsShort.jsonl.gz",
+    "https://s3.us-east-2.amazonaws.com/mrqa/release/v2/train/NaturalQuestionsShort.jsonl.gz",
+    "6cdac324664b94b60be3203a077bf361d0bfa68a17af9b71def1186a6958a68c",
+)
 GLOVE = Download(
     "glove/glove.6B.zip",
     "https://nlp.stanford.edu/data/glove.6B.zip",

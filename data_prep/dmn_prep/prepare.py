@@ -21,7 +21,7 @@ from dmn_prep.text.vectors import check_vectors_file, vectors_file
 from dmn_prep.text.vocabulary import Vocabulary, build_vocabulary, identity, save_vocabulary
 from dmn_prep.text.words import question_words, words_of
 
-LIBRARIES = ("numpy", "PyStemmer", "regex", "sentencex", "tokenizers")
+LIBRARIES = ("numpy", "PyStemmer", "rapidfuzz", "regex", "sentencex", "tokenizers")
 
 
 def prepare(
@@ -37,7 +37,7 @@ def prepare(
         check_vectors_file(text.vectors)
     files = source_files(data, folder)
     # A table may name page files, so only its parsed content tells whether it has changed.
-    corpus = load_dataset(data, files) if data.data else None
+    corpus = load_dataset(data, files) if data.data or data.mixture else None
     if vocabulary is None and text.tokens == "pieces":
         vocabulary = WordPieces.latest(text.pretrained, pretrained_dir)
     vectors = vectors_file(text.vectors, folder) if vocabulary is None else None
@@ -60,7 +60,8 @@ def prepare(
 def _write(
     target: Path, corpus: Corpus, vocabulary: Vocabulary, data: DataConfig, text: TextConfig
 ) -> None:
-    probed = with_probes(corpus) if text.selection == "ranked" else corpus
+    has_mismatches = data.mixture or data.made_unanswerable
+    probed = with_probes(corpus) if text.is_ranked and not has_mismatches else corpus
     splits = encode_corpus(probed, vocabulary, text)
     manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}
     # Unlike the cache's key, this stays the same when a later release adds a setting.

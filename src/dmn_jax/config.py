@@ -1,4 +1,4 @@
-"""Settings of the model and its training. The defaults are those of the `fast` reader."""
+"""Settings of the model and its training. The defaults are those of `reader_fast`."""
 
 import dataclasses
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from dmn_jax.models.plugins import Plugins, load_plugins
 from dmn_prep.config import TextConfig
 from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting, settings_of
+from dmn_prep.store.buckets import MIN_TOKENS_SAVED
 
 if TYPE_CHECKING:
     from dmn_jax.interface import Model
@@ -109,6 +110,9 @@ class TrainConfig(Settings):
     )
     seed: int = setting(0, "Seeds the weights, the order of examples and dropout.", below=2**31)
     batch_size: int = setting(64, "Examples in a step, over all devices.", minimum=1)
+    shape_tokens: int = setting(
+        MIN_TOKENS_SAVED, "Padding that a further shape of batch must save, to be worth compiling."
+    )
     optimizer: str = setting(
         "muon",
         "Muon is for matrices, with Adam for the rest.",

@@ -85,6 +85,7 @@ def _record(trainer: Trainer, settings: RunSettings, data: Prepared) -> dict[str
             versions[name] = importlib.metadata.version(name)
     return {
         "best": progress.best,
+        **({"base": progress.base} if progress.base else {}),
         "valid_examples": len(trainer.validator.valid or ()),
         "epochs": len(progress.history),
         "steps": progress.step,

@@ -25,6 +25,7 @@ class Needs(NamedTuple):
     word_vectors: bool = True  # the vocabulary's vectors must be kept with the run
     checksum: str | None = None  # of pretrained weights that are not kept with the run
     stacked: tuple[str, ...] = ()  # paths, like "a/b", whose parameters have a first axis of layers
+    is_wide: bool = False  # even for one example, its products are worth sharing among cores
 
 
 class Model(abc.ABC):

@@ -19,6 +19,8 @@ from dmn_prep.settings import Settings, setting
 from dmn_prep.store.prepared import Prepared
 
 EXPERIMENTS = Path(__file__).parent / "experiments"
+# Fine-tuned on answers alone, a reader would learn that there always is one.
+STILL_DECLINING = DataConfig(made_unanswerable=0.15)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Job:
         model, text = (
             base.read_model(plugins) if base else (ModelConfig(plugins=plugins), TextConfig())
         )
-        source, text = (data.data_config, data.text_config) if data else (DataConfig(), text)
+        source = STILL_DECLINING if model.to_json().get("kinds") else DataConfig()
+        source, text = (data.data_config, data.text_config) if data else (source, text)
         model, text = (
             model.replace(**flags.given(*flag_groups(plugins))),
             flags.read(TextConfig, text),
@@ -125,7 +128,7 @@ def run_path(flags: cli.Flags, *suffixes: str) -> Path:
     if given := flags.read(RunFlags).run_dir:
         return Path(given).expanduser()
     data = Job.read(flags).settings.data
-    stem = Path(flags.flagfile or data.data or data.dataset).stem
+    stem = Path(flags.flagfile or data.data or ("mixture" if data.mixture else data.dataset)).stem
     return Path("runs") / "-".join([stem, *suffixes])
 
 

@@ -25,7 +25,7 @@ _CPU_OPTIONS: dict[str, str | int] = {
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
 
-# With a device on every core, or a single example, threads within a product only get in the way.
+# With a device on every core, or one small example, threads within a product only get in the way.
 _ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}
 # On one thread YNNPACK holds hundreds of MB more than Eigen, and is faster only in bfloat16.
 _EIGEN = {"xla_cpu_experimental_ynn_fusion_type": ""}
@@ -102,15 +102,17 @@ def cache_compilations() -> None:
 
 
 @cache
-def compiler_options(one_example: bool = False, bfloat16: bool = False) -> dict[str, str | int]:
+def compiler_options(
+    one_example: bool = False, bfloat16: bool = False, is_wide: bool = False
+) -> dict[str, str | int]:
     """For the outermost `jax.jit` of a batch that is split over all devices, or of one example."""
     if jax.default_backend() != "cpu":
         return {}
     options, cores = dict(_CPU_OPTIONS), len(usable_cores())
     if jax.__version_info__ < _FUSES_SOUNDLY:
         options |= _UNFUSED
-    if one_example or jax.local_device_count() >= cores:
-        options |= _ONE_THREAD if bfloat16 else _ONE_THREAD | _EIGEN
+    if not is_wide if one_example else jax.local_device_count() >= cores:
+        options |= _ONE_THREAD if bfloat16 or is_wide else _ONE_THREAD | _EIGEN
     if cores == 1:  # dividing a program to compile it in parallel would only add work
         options["xla_cpu_parallel_codegen_split_count"] = 1
     chosen = os.environ.get("XLA_FLAGS", "")

@@ -4,14 +4,15 @@ import zlib
 
 import numpy as np
 
-from dmn_prep.arrays import ABSENT, LOST, Examples, Tokens, ranges
+from dmn_prep.arrays import ABSENT, LOST, Examples, Kind, Tokens, ranges
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Question, answer_class, find_answer
 from dmn_prep.retrieval.indexing import IndexedPage
 from dmn_prep.retrieval.ranking import is_content, stems_of
 from dmn_prep.shapes import Float, Int
-from dmn_prep.text.vocabulary import UNKNOWN, Vocabulary, WholeWords
-from dmn_prep.text.words import question_words, words_of
+from dmn_prep.text.pretrained import WordPieces
+from dmn_prep.text.vocabulary import UNKNOWN, Vocabulary
+from dmn_prep.text.words import as_running_text, question_words, spaces_before, words_of
 
 
 def make_example(
@@ -20,20 +21,25 @@ def make_example(
     """`page` must be only as much of the page as the question may see."""
     tokens, training = page.tokens, question.split == "train"
     words = question_words(question.text, config.punctuation, config.verbatim)
-    priority, relevance = _prioritise(page, words, config)
+    if page.learned:
+        words = page.speller.mended(words, page.ranker.stem_numbers, page.learned.pieces)
+    priority, relevance = _prioritise(page, words, config, _hidden(tokens, question))
 
     support = [_fact_at(tokens, position) for position in question.support]
     places = _answer_places(page, question, priority, support)
-    needed = support or [_fact_at(tokens, start) for start, _ in places[:1]]
+    deciding = () if question.wants_span else question.evidence
+    needed = support or [_fact_at(tokens, start) for start, _ in (places or deciding)[:1]]
     if training and config.keep_answer:
         priority[needed] = np.inf
-    facts = _trim(priority, tokens.fact_length, config.max_facts, config.token_budget(training))
+    facts = _trim(priority, page, config.max_facts, config.token_budget(training))
 
     chosen = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
     spans = [_span(page, chosen, place) for place in places]
     slots = {fact: slot for slot, fact in enumerate(facts.tolist())}
-    kept = slots.keys() >= set(support) if support else any(s[0] != ABSENT for s in spans)
-    number, stem, rarity = _encode_question(page, words, vocabulary)
+    kept = any(span[0] != ABSENT for span in spans)
+    if support or (question.answers and not question.wants_span):
+        kept = slots.keys() >= set(needed)
+    number, stem, rarity = _encode_question(page, words, question.text, vocabulary, config)
     row = Examples(
         facts=facts.astype(np.int32),
         relevance=relevance[facts].astype(np.float16),
@@ -51,31 +57,44 @@ def make_example(
 
 
 def _prioritise(
-    page: IndexedPage, words: list[str], config: TextConfig
+    page: IndexedPage, words: list[str], config: TextConfig, hidden: list[int]
 ) -> tuple[Float[np.ndarray, " facts"], Float[np.ndarray, "facts R"]]:
     """Each fact's claim to be read, and what the model is told of the reasons."""
     count = len(page.tokens.fact_start)
-    if config.selection == "ranked":
-        signals = page.ranker.signals(words)
-        score = signals @ np.array(config.ranking_weights)
-        return score, np.column_stack([signals, np.exp(score - score.max())])
-    if config.selection == "latest":
-        return np.arange(count, dtype=float), np.zeros((count, 0))
-    # Seeded by the question, so that evaluation and asking read the same facts.
-    rng = np.random.default_rng([config.trim_seed, zlib.crc32(" ".join(words).encode())])
-    return rng.random(count), np.zeros((count, 0))
+    signals = np.zeros((count, 0))
+    if config.is_ranked:
+        signals, weights = page.ranker.signals(words), np.array(config.ranking_weights)
+        score = page.learned.scores(words, signals) if page.learned else signals @ weights
+    elif config.selection == "latest":
+        score = np.arange(count, dtype=float)
+    else:  # seeded by the question, so that evaluation and asking read the same facts
+        seed = [config.trim_seed, zlib.crc32(" ".join(words).encode())]
+        score = np.random.default_rng(seed).random(count)
+    if len(hidden) < count:
+        score[hidden] = -np.inf
+    if config.is_ranked:
+        signals = np.column_stack([signals, np.exp(score - score.max())])
+    return score, signals
+
+
+def _hidden(tokens: Tokens, question: Question) -> list[int]:
+    ends = ((_fact_at(tokens, start), _fact_at(tokens, end - 1)) for start, end in question.hidden)
+    return list({fact for first, last in ends for fact in range(first, last + 1)})
 
 
 def _trim(
-    priority: np.ndarray, lengths: np.ndarray, max_facts: int, budget: int
+    priority: np.ndarray, page: IndexedPage, max_facts: int, budget: int
 ) -> Int[np.ndarray, " F"]:
-    """The facts of highest priority that fit the budget, in page order."""
-    chosen = []
+    """The facts of highest priority that fit the budget, with their headings, in page order."""
+    chosen: set[int] = set()
     for fact in np.argsort(-priority, kind="stable")[:max_facts].tolist():
-        if lengths[fact] <= budget:
-            chosen.append(fact)
-            budget -= lengths[fact]
-    return np.sort(chosen)
+        while fact != ABSENT and fact not in chosen and len(chosen) < max_facts:
+            if page.tokens.fact_length[fact] > budget or priority[fact] == -np.inf:
+                break
+            chosen.add(fact)
+            budget -= page.tokens.fact_length[fact]
+            fact = int(page.parent[fact])
+    return np.array(sorted(chosen))
 
 
 def _fact_at(tokens: Tokens, position: int) -> int:
@@ -113,10 +132,15 @@ def _span(page: IndexedPage, chosen: np.ndarray, place: tuple[int, int]) -> tupl
 
 
 def _encode_question(
-    page: IndexedPage, words: list[str], vocabulary: Vocabulary
+    page: IndexedPage, words: list[str], text: str, vocabulary: Vocabulary, config: TextConfig
 ) -> tuple[Int[np.ndarray, " Q"], Int[np.ndarray, " Q"], Float[np.ndarray, " Q"]]:
-    rows = []
-    for word, stem, pieces in zip(words, stems_of(words), vocabulary.encode(words), strict=True):
+    rows, spelt = [], words
+    if vocabulary.reads_spaces and words:  # its encoder expects capitals and a question mark
+        first, *rest = map(page.speller.cased, words)
+        is_spaced = [False, *spaces_before(text, config.punctuation)[1:], False]
+        spelt = as_running_text([first[0].upper() + first[1:], *rest, "?"], is_spaced)
+        words = [*words, "?"]
+    for word, stem, pieces in zip(words, stems_of(words), vocabulary.encode(spelt), strict=True):
         number = page.ranker.stem_numbers.get(stem, ABSENT)
         rarity = is_content(word) * (1.0 if number == ABSENT else page.stem_rarity[number])
         rows += [(piece, number, rarity) for piece in pieces]
@@ -125,6 +149,8 @@ def _encode_question(
 
 
 def _answer_number(question: Question, vocabulary: Vocabulary) -> int:
-    if question.answers and isinstance(vocabulary, WholeWords):
+    if isinstance(vocabulary, WordPieces):
+        return ABSENT if question.wants_span else Kind[(*question.answers, "none")[0].upper()]
+    if question.answers:
         return vocabulary.numbers.get(answer_class(question.answers[0], vocabulary.cased), ABSENT)
     return ABSENT

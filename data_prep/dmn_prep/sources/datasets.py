@@ -1,23 +1,32 @@
 """The built-in data sets and the user's own, as corpora with every question in a split."""
 
 import collections
+import dataclasses
 import random
 from pathlib import Path
 
 from dmn_prep import downloads
-from dmn_prep.config import SPLITS, DataConfig
+from dmn_prep.config import MIXABLE, SPLITS, DataConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
 from dmn_prep.sources import babi_tasks
 from dmn_prep.sources.formats import read_corpus
+from dmn_prep.sources.mixture import mix
 from dmn_prep.sources.splits import EIGHTY_TEN_TEN, by_page, by_question, divide
 from dmn_prep.sources.stories import generate_stories
+from dmn_prep.sources.templated import questions_about
+from dmn_prep.sources.unanswerable import with_unanswerable
 from dmn_prep.text.words import words_of
 
 DS1_QUESTIONS = 3_300
 DS3_ANSWER_COUNT = 10
 SQUAD_VALIDATION_SHARE = 0.04
 STORIES = 5_000
+PUBLIC = {
+    "squad": {"train": downloads.SQUAD_TRAIN, "test": downloads.SQUAD_DEV},
+    "squad2": {"train": downloads.SQUAD2_TRAIN, "test": downloads.SQUAD2_DEV},
+    "nq": {"train": downloads.NATURAL_QUESTIONS},
+}
 
 
 def source_files(config: DataConfig, folder: Path) -> dict[str, Path]:
@@ -25,23 +34,48 @@ def source_files(config: DataConfig, folder: Path) -> dict[str, Path]:
     if config.data:
         named = zip(SPLITS, (config.data, config.valid_data, config.test_data), strict=True)
         return {split: Path(name).expanduser() for split, name in named if name}
+    if config.mixture:
+        return {
+            f"{name}:{split}": path
+            for name in config.parts()
+            for split, path in _part_files(name, folder).items()
+        }
     if config.dataset == "stories":
         return {}
     if config.dataset == "babi":
         return babi_tasks.task_files(config, folder)
-    files = {"train": downloads.fetch(downloads.SQUAD_TRAIN, folder)}
-    if config.dataset == "squad":
-        files["test"] = downloads.fetch(downloads.SQUAD_DEV, folder)
-    return files
+    public = PUBLIC.get(config.dataset, {"train": downloads.SQUAD_TRAIN})
+    return {split: downloads.fetch(download, folder) for split, download in public.items()}
+
+
+def _part_files(name: str, folder: Path) -> dict[str, Path]:
+    if name in MIXABLE:
+        return source_files(DataConfig(name), folder)
+    for path in (Path(name).expanduser(), folder / name):
+        if path.exists():
+            return {"train": path}
+    raise InputError(f"--mixture: {name} is not {', '.join(MIXABLE)}, nor here, nor in {folder}")
 
 
 def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
-    if config.dataset == "babi" and not config.data:
+    if config.mixture:
+        parts = [(_load_part(config, name, files), w) for name, w in config.parts().items()]
+        corpus = mix(parts, config.mixture_size, config.split_seed)
+    elif config.dataset == "babi" and not config.data:
         corpus = babi_tasks.load_tasks(files, config.valid_share)
     else:
         corpus = _load_and_split(config, files)
-    count = config.max_examples
-    return _sample(corpus, count, config.split_seed) if count else corpus
+    if config.max_examples:
+        corpus = _sample(corpus, config.max_examples, config.split_seed)
+    return with_unanswerable(corpus, config.made_unanswerable, config.split_seed)
+
+
+def _load_part(config: DataConfig, name: str, files: dict[str, Path]) -> Corpus:
+    own = {split: files[key] for split in SPLITS if (key := f"{name}:{split}") in files}
+    if own["train"].is_dir():
+        return questions_about(own["train"], config.split_seed)
+    source = DataConfig(name) if name in MIXABLE else DataConfig(data=name)
+    return _load_and_split(dataclasses.replace(source, split_seed=config.split_seed), own)
 
 
 def _load_and_split(config: DataConfig, files: dict[str, Path]) -> Corpus:
@@ -51,7 +85,7 @@ def _load_and_split(config: DataConfig, files: dict[str, Path]) -> Corpus:
         questions = _split_own(corpus.questions, files, seed)
     elif config.dataset == "stories":
         questions = divide(corpus.questions, EIGHTY_TEN_TEN, by_page, seed)
-    elif config.dataset == "squad":
+    elif config.dataset in PUBLIC:
         shares = {"train": 1 - SQUAD_VALIDATION_SHARE, "valid": SQUAD_VALIDATION_SHARE}
         questions = divide(corpus.questions, shares, by_page, seed)
     else:

@@ -41,7 +41,7 @@ class Inputs(NamedTuple):
 class Targets(NamedTuple):
     """What only a loss may see. Each is ABSENT where the data does not give it."""
 
-    answer: Int[Array, " B"]  # in the vocabulary
+    answer: Int[Array, " B"]  # in a vocabulary of whole words; with pieces, a `Kind`
     span: Int[Array, "B 2"]  # the first and last token
     support: Int[Array, "B S"]  # the facts that the answer rests on
 

@@ -21,7 +21,11 @@ class Bucket(NamedTuple):
 
 
 def make_buckets(
-    sizes: Int[np.ndarray, "all 3"], rows: Int[np.ndarray, " N"], batch_size: int, epochs: int = 0
+    sizes: Int[np.ndarray, "all 3"],
+    rows: Int[np.ndarray, " N"],
+    batch_size: int,
+    epochs: int = 0,
+    min_tokens_saved: int = MIN_TOKENS_SAVED,
 ) -> list[Bucket]:
     """Keeps making the cut, along any of the three lengths, that saves the most padding.
 
@@ -33,7 +37,7 @@ def make_buckets(
         best = int(np.argmax([saving for saving, _ in cuts]))
         saving, is_small = cuts[best]
         total = sum(_padded(sizes[group]) for group in groups)
-        if saving < max(MIN_SHARE_SAVED * total, MIN_TOKENS_SAVED / (epochs or USUAL_EPOCHS)):
+        if saving < max(MIN_SHARE_SAVED * total, min_tokens_saved / (epochs or USUAL_EPOCHS)):
             break
         groups[best : best + 1] = groups[best][is_small], groups[best][~is_small]
     return [Bucket(Shape(*sizes[group].max(0).tolist()), group) for group in groups]

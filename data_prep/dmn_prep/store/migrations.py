@@ -11,13 +11,14 @@ from dmn_prep.config import DataConfig, TextConfig
 DATA = {
     "dataset": "squad", "tasks": "1", "babi_variant": "en", "valid_share": 0.1,
     "data": "", "valid_data": "", "test_data": "", "max_examples": 0, "split_seed": 0,
+    "mixture": [], "mixture_size": 50_000, "made_unanswerable": 0.0,
 }  # fmt: skip
 TEXT = {
     "tokens": "pieces", "pretrained": "sentence-transformers/all-MiniLM-L6-v2",
     "vectors": "glove.6B.50d", "min_count": 0, "punctuation": True, "verbatim": False,
     "end_token": False, "max_words": 64, "long_sentences": "split", "selection": "ranked",
     "max_facts": 24, "train_tokens": 160, "read_tokens": 512, "keep_answer": True, "trim_seed": 0,
-    "ranking_weights": [1.26, -0.65, 2.49, 2.06, 0.46, 0.76, 0.39, 0.17],
+    "ranking_weights": [1.26, -0.65, 2.49, 2.06, 0.46, 0.76, 0.39, 0.17], "context": False,
 }  # fmt: skip
 
 

@@ -61,18 +61,22 @@ class Split:
     def page_of(self, row: int) -> str:
         """As much of its page as the question may see."""
         question = self.question(row)
-        return self._page(question.page)[: question.page_end]
+        page = self._page(question.page)
+        return page if question.page_end is None else page[: question.page_end]
 
     @functools.cached_property
     def _page(self) -> Callable[[int], str]:
-        return functools.lru_cache(PAGES_KEPT)(self.pages.get)
+        return functools.lru_cache(PAGES_KEPT)(self._decoded)
+
+    def _decoded(self, page: int) -> str:
+        outline = self.outlines and json.loads(self.outlines.get(page))
+        return with_outline(self.pages.get(page), outline)
 
     def corpus(self) -> Corpus:
         questions = [self.question(row) for row in range(len(self))]
-        pages = [self.pages.get(page) for page in range(len(self.pages.bounds) - 1)]
-        if outlines := self.outlines:
-            pages = [with_outline(p, json.loads(outlines.get(n))) for n, p in enumerate(pages)]
-        return Corpus(pages, questions)
+        return Corpus(
+            [self._decoded(page) for page in range(len(self.pages.bounds) - 1)], questions
+        )
 
     def answers_not_in_page(self) -> list[str]:
         """Their questions' ids. A story's "yes" follows from its supporting facts, so it counts."""

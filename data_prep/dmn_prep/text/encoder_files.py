@@ -11,7 +11,7 @@ import numpy as np
 
 from dmn_prep.errors import InputError
 
-# Our name for each part, and what BERT and DistilBERT call it.
+# Our name for each part, and what BERT (as RoBERTa) and DistilBERT call it.
 EMBEDDINGS = {
     "words": "word_embeddings",
     "positions": "position_embeddings",
@@ -28,7 +28,8 @@ LAYER = {
     "narrow": "output.dense|ffn.lin2",
     "narrow_norm": "output.LayerNorm|output_layer_norm",
 }
-KINDS = ("bert", "distilbert")
+KINDS = ("bert", "distilbert", "roberta")
+ROBERTA_FIRST_POSITION = 2
 MARKERS = 3  # in an input: [CLS] and two [SEP]
 
 
@@ -40,6 +41,7 @@ class Encoder:
     epsilon: float
     opening: int  # the tokens [CLS] and [SEP]
     separator: int
+    separators: int  # between the question and the page
     weights: dict[str, Any]
     checksum: str  # the same for a float16 copy
 
@@ -54,7 +56,11 @@ def read_encoder(folder: Path) -> Encoder:
         pieces = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
         weights = _arrange(load_file(folder / "model.safetensors"))
         heads = config.get("num_attention_heads") or config["n_heads"]
-        special = pieces["[CLS]"], pieces["[SEP]"]
+        if config["model_type"] == "roberta":
+            special = pieces["<s>"], pieces["</s>"], 2
+            _number_as_bert_does(weights["embeddings"])
+        else:
+            special = pieces["[CLS]"], pieces["[SEP]"], 1
     except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{folder}: damaged, or not a BERT-style encoder ({error!r})") from None
     checksum = hashlib.sha256()
@@ -76,6 +82,12 @@ def _check_supported(config: dict[str, Any], folder: Path) -> None:
             raise InputError(f"{folder}: its {name} is {value}, not {' or '.join(supported)}")
 
 
+def _number_as_bert_does(tables: dict[str, Any]) -> None:
+    """Positions from 0, and a row for each of the two segments."""
+    tables["positions"]["kernel"] = tables["positions"]["kernel"][ROBERTA_FIRST_POSITION:]
+    tables["segments"]["kernel"] = tables["segments"]["kernel"][[0, 0]]
+
+
 def _arrange(tensors: dict[str, np.ndarray]) -> dict[str, Any]:
     def part(pattern: str, transposed: bool) -> dict[str, np.ndarray]:
         """Old checkpoints call a norm's weight and bias gamma and beta."""
@@ -94,4 +106,5 @@ def _arrange(tensors: dict[str, np.ndarray]) -> dict[str, Any]:
     embeddings = {
         ours: part(rf"embeddings\.{theirs}", False) for ours, theirs in EMBEDDINGS.items()
     }
-    return {"embeddings": embeddings, "layers": [layer(number) for number in range(depth)]}
+    layers = [layer(number) for number in range(depth)]
+    return {"embeddings": embeddings, "layers": layers, "pointers": part("qa_outputs", True)}

@@ -47,6 +47,12 @@ class WordPieces:
         return [encoding.ids[:MAX_PIECES_A_WORD] for encoding in encodings]
 
     @functools.cached_property
+    def reads_spaces(self) -> bool:
+        """Byte pairs, as RoBERTa has, depend on the space before a word and on its capitals."""
+        bare, spaced = self.encode(["a", " a"])
+        return bare != spaced
+
+    @functools.cached_property
     def vectors(self) -> Float[np.ndarray, "V D"]:
         """The table, standardised in each dimension."""
         table, checksum = _read(self._folder)

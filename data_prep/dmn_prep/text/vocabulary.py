@@ -33,6 +33,7 @@ class WholeWords:
     width: int = 0  # of the vectors, known also once they have become trained parameters
     vectors: Float[np.ndarray, "V D"] | None = None
     cased: bool = False
+    reads_spaces = False
 
     @functools.cached_property
     def numbers(self) -> dict[str, int]:

@@ -14,6 +14,7 @@ from dmn_prep.text.sentences import split_sentences
 # `regex`, unlike `re`, counts Devanagari vowel signs as letters. 1,000 and 3.5 are one word.
 WORD = r"(?:[\p{L}\p{N}][\p{L}\p{M}\p{N}]{0,63})(?:(?<=\d)[.,]\d[\p{L}\p{N}]{0,15}){0,6}"
 PATTERNS = {False: regex.compile(WORD), True: regex.compile(WORD + r"|[\p{P}\p{S}]")}
+APOSTROPHES, CONTRACTIONS = ("'", "’"), ("s", "t", "re", "ve", "m", "ll", "d")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +36,21 @@ def words_of(text: str, punctuation: bool) -> list[str]:
 def question_words(text: str, punctuation: bool, verbatim: bool = False) -> list[str]:
     """Capitals and the closing mark are dropped, so a question typed without them is the same."""
     return words_of(text if verbatim else text.lower().rstrip("?!. "), punctuation)
+
+
+def as_running_text(words: list[str], is_spaced: list[bool]) -> list[str]:
+    """Each word as a tokenizer of byte pairs would meet it: after its space, and "'s" in one."""
+    spelt = [" " * space + word for word, space in zip(words, is_spaced, strict=True)]
+    for number, word in enumerate(spelt[:-1]):
+        if word in APOSTROPHES and spelt[number + 1] in CONTRACTIONS:
+            spelt[number : number + 2] = "", "'" + spelt[number + 1]
+    return spelt
+
+
+def spaces_before(text: str, punctuation: bool) -> list[bool]:
+    """For each of `question_words`."""
+    text = " " + text.lower().rstrip("?!. ")
+    return [text[match.start() - 1] == " " for match in PATTERNS[punctuation].finditer(text)]
 
 
 def split_words(text: str, punctuation: bool) -> Words:

@@ -2,7 +2,7 @@
 
 The softmax shares all its probability among the facts that were read, even if none has the answer.
 So confidence is the product of two logistic regressions, fitted on validation data: that the page
-is about the question at all, and that the guess is right if it is.
+is about the question at all, and that the guess is right if it is. A yes or a no has a third.
 """
 
 import dataclasses
@@ -23,6 +23,15 @@ MISMATCH_PRIOR = 0.1  # how often a user is taken to ask the wrong page
 MISMATCHES_DECLINED, RIGHT_ANSWERS_WITHHELD = 0.9, 0.035
 PAGE_LENGTHS = 500, 50_000  # characters; beyond these there is nothing to fit on
 RIDGE = 1.0
+# A model that has learnt to decline is trusted with more: see `--kinds`.
+UNANSWERABLE_PRIOR, RIGHT_ANSWERS_DOUBTED = 0.2, 0.1
+# A coin is right half the time, so a yes or a no has to be far surer than a span.
+VERDICT_THRESHOLD, MIN_VERDICTS = 0.75, 100
+
+
+def threshold_for(calibration: Calibration, guess: Guess) -> float:
+    """The confidence below which it is withheld, by default."""
+    return VERDICT_THRESHOLD if guess.is_verdict else calibration.threshold
 
 
 def confidences(
@@ -30,39 +39,78 @@ def confidences(
 ) -> list[float]:
     """One for each candidate: the best one's, scaled by how much less likely the others are."""
     best = guess.best.probability
-    if calibration.right is not None:
+    if guess.is_verdict:
+        best = (
+            float(_chance(calibration.verdict, _verdict_clues(guess)))
+            if calibration.verdict
+            else best
+        )
+    elif calibration.right is not None:
         best = float(_confidence(calibration, _clues(guess, examples, row)))
-    if calibration.on_topic and _shares_no_word(examples, row):
+    if guess.doubt is None and calibration.on_topic and _shares_no_word(examples, row):
         # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
         best = min(best, calibration.threshold / 2)
     return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
 
 
 def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
-    """Questions of the split that have no answer are those put to the wrong page."""
-    clues = np.stack([_clues(guess, split.examples, row) for row, guess in enumerate(guesses)])
+    """It learns when to abstain from the questions of the split that have no answer."""
     answers = [split.question(row).answers for row in range(len(split))]
-    is_on_topic = np.array([bool(expected) for expected in answers])
     overlaps = [f1(g.best.text, expected) for g, expected in zip(guesses, answers, strict=True)]
-    is_right = np.array(overlaps) >= RIGHT_F1
+    is_right, is_on_topic = np.array(overlaps) >= RIGHT_F1, np.array(list(map(bool, answers)))
+    is_verdict = np.array([guess.is_verdict for guess in guesses])
+    fitted = Calibration()
+    if rows := np.flatnonzero(~is_verdict).tolist():
+        clues = np.stack([_clues(guesses[row], split.examples, row) for row in rows])
+        fitted = _for_spans(clues, is_right[rows], is_on_topic[rows], guesses[0].doubt is not None)
+    if is_verdict.sum() < MIN_VERDICTS:
+        return fitted
+    clues = np.stack([_verdict_clues(guess) for guess in guesses if guess.is_verdict])
+    verdict = _fit(clues, is_right[is_verdict], np.ones(len(clues)))
+    return dataclasses.replace(fitted, verdict=verdict)
+
+
+def _for_spans(
+    clues: np.ndarray, is_right: np.ndarray, is_on_topic: np.ndarray, can_doubt: bool
+) -> Calibration:
     right = _fit(clues, is_right, is_on_topic.astype(float))
     if is_on_topic.all() or not is_right.any():
         return Calibration(right)
     weights = np.where(is_on_topic, 1 - MISMATCH_PRIOR, MISMATCH_PRIOR)
+    if can_doubt:
+        share = is_on_topic.mean()
+        weights = np.where(
+            is_on_topic, (1 - UNANSWERABLE_PRIOR) / share, UNANSWERABLE_PRIOR / (1 - share)
+        )
     fitted = Calibration(right, _fit(clues, is_on_topic, weights))
     # As low as declines most mismatches, and never so high as to withhold many right answers.
+    withheld = RIGHT_ANSWERS_DOUBTED if can_doubt else RIGHT_ANSWERS_WITHHELD
     threshold = min(
         np.quantile(_confidence(fitted, clues[~is_on_topic]), MISMATCHES_DECLINED),
-        np.quantile(_confidence(fitted, clues[is_right]), RIGHT_ANSWERS_WITHHELD),
+        np.quantile(_confidence(fitted, clues[is_right]), withheld),
     )
     return dataclasses.replace(fitted, threshold=float(threshold))
 
 
 def _confidence(calibration: Calibration, clues: np.ndarray) -> np.ndarray:
-    right, on_topic = calibration.right, calibration.on_topic
-    return _sigmoid(clues @ np.array(right)) * (
-        _sigmoid(clues @ np.array(on_topic)) if on_topic else 1
-    )
+    return _chance(calibration.right, clues) * _chance(calibration.on_topic, clues)
+
+
+def _chance(weights: list[float] | None, clues: np.ndarray) -> np.ndarray:
+    """Weights inherited from a base with no `--kinds` know nothing of the last clues."""
+    return _sigmoid(clues[..., : len(weights)] @ np.array(weights)) if weights else np.ones(())
+
+
+def _verdict_clues(guess: Guess) -> Float[np.ndarray, " clues"]:
+    sureness = np.log1p(-np.log(max(1 - guess.best.probability, 1e-6)))
+    is_yes = guess.best.text == "yes"
+    return np.array([1.0, sureness, is_yes, is_yes * sureness, *_doubts(guess)])
+
+
+def _doubts(guess: Guess) -> list[float]:
+    if guess.doubt is None:
+        return []
+    return [np.arcsinh(guess.doubt), np.log1p(np.logaddexp(0, guess.doubt))]
 
 
 def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " clues"]:
@@ -70,13 +118,13 @@ def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " cl
     clues = [1.0, np.log(probability), -np.log1p(-probability)]
     relevance = examples.relevance[row].astype(float)
     if not relevance.size:
-        return np.array(clues)
+        return np.array(clues + _doubts(guess))
     rarity = examples.question_rarity[row].astype(float)
     missing = rarity[examples.question_stem[row] == ABSENT].sum()
     # A short page lacks more of a question's words even when it holds the answer.
     length = np.log(np.clip(guess.page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
     clues += [missing / (rarity.sum() + 1), np.log1p(missing), length, length * np.log1p(missing)]
-    return np.concatenate([clues, np.log1p(relevance[guess.best.fact])])
+    return np.concatenate([clues, np.log1p(relevance[guess.best.fact]), _doubts(guess)])
 
 
 def _shares_no_word(examples: Examples, row: int) -> bool:

@@ -1,16 +1,34 @@
 """Turns a model's prediction for one example back into text."""
 
 import dataclasses
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
-from dmn_prep.shapes import Float, Int
+from dmn_prep.corpus import Question
+from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
+from dmn_prep.text.lists import is_heading, whole_list
+from dmn_prep.text.questions import asks_for_several, asks_yes_or_no
 from dmn_prep.text.vocabulary import Vocabulary, WholeWords
+
+
+class Selected(Protocol):
+    """Questions with the facts that were chosen for them, such as a prepared split."""
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    @property
+    def examples(self) -> Examples: ...
+
+    def page_of(self, row: int) -> str: ...
+
+    def question(self, row: int) -> Question: ...
 
 
 class Reading(NamedTuple):
@@ -23,7 +41,7 @@ class Reading(NamedTuple):
 
 class Candidate(NamedTuple):
     text: str
-    start: int | None  # None for an entry of the vocabulary
+    start: int | None  # None for yes, no, or an entry of the vocabulary
     end: int | None
     probability: float
     fact: int  # the evidence, counted among the facts that were read; ABSENT if no hop chose
@@ -36,14 +54,21 @@ class Guess:
     attention: Float[np.ndarray, "F P"]
     loss: float
     page_length: int
+    doubt: float | None = None  # the log-odds that the page does not say, if the model can tell
+    is_verdict: bool = False  # its candidates are yes and no
 
     @property
     def best(self) -> Candidate:
         return self.candidates[0]
 
+    @property
+    def written(self) -> Bool[np.ndarray, " F"]:
+        """The facts that stand in the page's text, as its title may not."""
+        return self.facts[:, 0] < self.facts[:, 1]
+
     def to_json(self) -> list[Any]:
         arrays = self.facts.tolist(), self.attention.tolist()
-        return [self.candidates, *arrays, self.loss, self.page_length]
+        return [self.candidates, *arrays, self.loss, self.page_length, self.doubt, self.is_verdict]
 
     @classmethod
     def from_json(cls, values: list[Any]) -> "Guess":
@@ -53,25 +78,15 @@ class Guess:
         )
 
 
-def decode(
-    reading: Reading,
-    page: str,
-    tokens: Tokens,
-    examples: Examples,
-    row: int,
-    vocabulary: Vocabulary,
-) -> Guess:
-    """`reading` is that of `examples[row]`."""
+def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabulary) -> Guess:
+    page, tokens, examples = selected.page_of(row), selected.tokens, selected.examples
     facts = examples.facts[row][examples.facts[row] != ABSENT]
     starts, lengths = tokens.fact_start[facts], tokens.fact_length[facts]
     likeliest, attention = reading.likeliest, reading.attention[: len(facts)]
     possible = likeliest.probability > 0
     if likeliest.last is not None:  # if no span is allowed, padding has its share too
         possible &= likeliest.last < lengths.sum()
-    first, probability = (
-        likeliest.first[possible],
-        likeliest.probability[possible],
-    )
+    first, probability = likeliest.first[possible], likeliest.probability[possible]
     if likeliest.last is None:
         assert isinstance(vocabulary, WholeWords)
         if likeliest.rest is None:
@@ -93,7 +108,38 @@ def decode(
         spans = zip(*(column.tolist() for column in columns), strict=True)
         candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
-    return Guess(candidates, bounds, attention, float(reading.loss), len(page))
+    guess = Guess(candidates, bounds, attention, float(reading.loss), len(page))
+    if likeliest.kinds is None:
+        return guess
+    return _of_its_kind(guess, likeliest.kinds.tolist(), selected.question(row).text, page)
+
+
+def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> Guess:
+    """A yes/no question is never answered with a span, and a list is given whole."""
+    none, yes, no, any_span = kinds
+    verdict = float(np.logaddexp(yes, no))
+    if not asks_yes_or_no(question) and verdict < any_span:
+        candidates = guess.candidates
+        if asks_for_several(question):
+            candidates = pool([_whole_list(candidate, page) for candidate in candidates])
+        return dataclasses.replace(guess, candidates=candidates, doubt=none - any_span)
+    fact = _deciding_fact(guess, page)
+    chances = sorted([(math.exp(yes - verdict), "yes"), (math.exp(no - verdict), "no")])
+    candidates = [Candidate(word, None, None, p, fact) for p, word in reversed(chances)]
+    return dataclasses.replace(guess, candidates=candidates, doubt=none - verdict, is_verdict=True)
+
+
+def _whole_list(candidate: Candidate, page: str) -> Candidate:
+    assert candidate.start is not None and candidate.end is not None
+    start, end = whole_list(page, candidate.start, candidate.end)
+    return candidate._replace(text=page[start:end], start=start, end=end)
+
+
+def _deciding_fact(guess: Guess, page: str) -> int:
+    """The last hop's choice among the facts that say something, as a heading does not."""
+    gates = guess.attention[:, -1:].sum(1)
+    says = guess.written & [not is_heading(page, start) for start in guess.facts[:, 0].tolist()]
+    return int(np.argmax(gates + 2 * says))
 
 
 def picks(attention: Float[np.ndarray, "F P"]) -> list[int]:

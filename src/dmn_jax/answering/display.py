@@ -15,12 +15,21 @@ if TYPE_CHECKING:
 # A page must not be able to send the terminal commands.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\s]+")
 SHOWN_UNKNOWN = 30
+GUESS_BELOW = 0.5
+
+
+def is_guess(answer: "Answer") -> bool:
+    """Whether it is given, though more likely wrong than right."""
+    return answer.text is not None and answer.confidence < GUESS_BELOW
 
 
 def as_json(answer: "Answer") -> dict[str, Any]:
     return {
         "question": answer.question,
         "answer": answer.text,
+        "kind": answer.kind,
+        "undecided": answer.undecided,
+        "is_guess": is_guess(answer),
         "start": answer.start,
         "end": answer.end,
         "confidence": round(answer.confidence, 4),
@@ -37,10 +46,12 @@ def as_json(answer: "Answer") -> dict[str, Any]:
 
 def as_text(answer: "Answer", show_gates: bool) -> str:
     best, *others = answer.options
-    if answer.text is None:
+    if answer.undecided:
+        lines, others = ["Undecided: not sure enough to say yes or no. This bears on it:"], []
+    elif answer.text is None:
         lines = [f"The page does not seem to say (confidence {best.confidence:.0%}). Nearest:"]
     else:
-        lines = [_headline(best)]
+        lines = [_headline(best, "only a guess: " if is_guess(answer) else "")]
     lines += _evidence(best)
     for number, option in enumerate(others, 2):
         lines += [f"{number}. {_headline(option)}", *_evidence(option)]
@@ -67,9 +78,9 @@ def plain(text: str) -> str:
     return CONTROL.sub(" ", text)
 
 
-def _headline(option: "Option") -> str:
+def _headline(option: "Option", caveat: str = "") -> str:
     whole = without(option.text, word_breaks(option.text))
-    return f"{plain(whole)}  (confidence {option.confidence:.0%})"
+    return f"{plain(whole)}{'?' if caveat else ''}  ({caveat}confidence {option.confidence:.0%})"
 
 
 def _evidence(option: "Option") -> list[str]:

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,10 +12,10 @@ from jax.sharding import Mesh, PartitionSpec
 from tqdm import tqdm
 
 from dmn_jax import runtime
-from dmn_jax.answering.decoding import Guess, Reading, decode
+from dmn_jax.answering.decoding import Guess, Reading, Selected, decode
 from dmn_jax.hardware.devices import AXIS, WHOLE, batch_mesh, own_rows, place
 from dmn_jax.interface import Model, Variables
-from dmn_prep.arrays import ABSENT, Examples, Tokens
+from dmn_prep.arrays import ABSENT, Examples
 from dmn_prep.config import TextConfig
 from dmn_prep.shapes import Int
 from dmn_prep.store.batches import Batch, Shape, make_batch
@@ -24,23 +24,11 @@ from dmn_prep.text.vocabulary import Vocabulary
 
 BATCH_SIZE = 64
 # Users' questions are read at a few standard shapes, so that no page causes a compilation.
-QUESTION_TOKENS, STANDARD_BATCH_SIZE = 48, 8
+QUESTION_TOKENS, STANDARD_BATCH_SIZE = 24, 8
 MIN_BATCHED = 200  # fewer do not win back the time that it takes to compile for batches
 DIVIDED = PartitionSpec(AXIS)
 
 Plan = list[tuple[Shape, Int[np.ndarray, " B"]]]  # each batch's shape and rows
-
-
-class Selected(Protocol):
-    """Questions with the facts that were chosen for them, such as a prepared split."""
-
-    @property
-    def tokens(self) -> Tokens: ...
-
-    @property
-    def examples(self) -> Examples: ...
-
-    def page_of(self, row: int) -> str: ...
 
 
 class Program(NamedTuple):
@@ -72,12 +60,7 @@ class Engine:
                 readings = jax.device_get(pending)
                 for number, row in enumerate(rows[rows != ABSENT].tolist()):
                     reading = jax.tree.map(operator.itemgetter(number), readings)
-                    page, tokens, examples = (
-                        selected.page_of(row),
-                        selected.tokens,
-                        selected.examples,
-                    )
-                    guesses[row] = decode(reading, page, tokens, examples, row, self.vocabulary)
+                    guesses[row] = decode(reading, selected, row, self.vocabulary)
                     bar.update()
         return guesses
 
@@ -99,9 +82,8 @@ class Engine:
         sharded = jax.shard_map(
             read, mesh=mesh, in_specs=(WHOLE, DIVIDED), out_specs=DIVIDED, check_vma=False
         )
-        return Program(
-            mesh, jax.jit(sharded, compiler_options=runtime.compiler_options(one_example))
-        )
+        options = runtime.compiler_options(one_example, is_wide=self.model.needs.is_wide)
+        return Program(mesh, jax.jit(sharded, compiler_options=options))
 
 
 def _read(model: Model, variables: Variables, batch: Batch) -> Reading:

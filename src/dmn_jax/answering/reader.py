@@ -2,14 +2,15 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from dmn_jax import runtime
-from dmn_jax.answering.confidence import confidences
+from dmn_jax.answering.confidence import confidences, threshold_for
 from dmn_jax.answering.decoding import Guess
 from dmn_jax.answering.engine import Engine, standard_plan
 from dmn_jax.models.plugins import Plugins
@@ -39,7 +40,7 @@ NONE = Excerpt("", 0, 0)
 
 
 class Option(NamedTuple):
-    """A possible answer. Offsets are None if it comes from a vocabulary."""
+    """A possible answer. Offsets are None for yes, no, and an entry of a vocabulary."""
 
     text: str
     start: int | None
@@ -52,7 +53,10 @@ class Option(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Answer:
-    """`page.text[start:end] == text`. All three are None if the reader abstains."""
+    """`page.text[start:end] == text`. All three are None if the reader abstains.
+
+    For yes and no, `text` is that word, the offsets are None, and `evidence` is what decides it.
+    """
 
     question: str
     text: str | None
@@ -67,6 +71,13 @@ class Answer:
     source: str | None  # the page's file
     section: str  # these two are the evidence's
     page_number: int | None
+    undecided: bool = False  # it wants a yes or a no, and `evidence` is all that can be offered
+
+    @property
+    def kind(self) -> Literal["span", "yes", "no", "none"]:
+        if self.text is None:
+            return "none"
+        return self.text if self.start is None and self.text in ("yes", "no") else "span"  # type: ignore[return-value]
 
 
 class Reader:
@@ -110,9 +121,13 @@ class Asked(NamedTuple):
     tokens: Tokens
     examples: Examples
     text: str
+    questions: list[Question]
 
     def page_of(self, row: int) -> str:
         return self.text
+
+    def question(self, row: int) -> Question:
+        return self.questions[row]
 
 
 class Page:
@@ -142,15 +157,14 @@ class Page:
             raise InputError("top_k must be at least 1")
         runtime.check_not_forked()
         saved, typed = self._saved, list(questions)
-        tidied = [tidy_question(text, f"question {n}") for n, text in enumerate(typed, 1)]
+        tidied = [Question(tidy_question(q, f"question {n}")) for n, q in enumerate(typed, 1)]
         if not tidied:
             return []
         examples = stack(
-            [make_example(self._indexed, Question(q), saved.vocabulary, saved.text) for q in tidied]
+            [make_example(self._indexed, q, saved.vocabulary, saved.text) for q in tidied]
         )
-        asked = Asked(self._indexed.tokens, examples, self.text)
+        asked = Asked(self._indexed.tokens, examples, self.text, tidied)
         guesses = self._engine.guesses(asked, standard_plan(examples, saved.text))
-        threshold = saved.calibration.threshold if threshold is None else threshold
         return [
             self._answer(question, guesses[row], examples, row, top_k, threshold)
             for row, question in enumerate(typed)
@@ -163,7 +177,7 @@ class Page:
         examples: Examples,
         row: int,
         top_k: int,
-        threshold: float,
+        threshold: float | None,
     ) -> Answer:
         facts = [Excerpt(self.text[start:end], start, end) for start, end in guess.facts.tolist()]
         chances = confidences(self._saved.calibration, guess, examples, row)
@@ -171,13 +185,13 @@ class Page:
         for c, confidence in zip(guess.candidates[:top_k], chances, strict=False):
             evidence, context = NONE, Context()
             if c.fact != ABSENT:
-                evidence, context = (
-                    facts[c.fact],
-                    self._indexed.context(examples.facts[row, c.fact]),
-                )
+                evidence = self._covering(facts[c.fact], c.start, c.end)
+                context = self._indexed.context(examples.facts[row, c.fact])
             place = _section(context, evidence.text), context.page_number
             options.append(Option(c.text, c.start, c.end, confidence, evidence, *place))
         best = options[0]
+        if threshold is None:
+            threshold = threshold_for(self._saved.calibration, guess)
         is_sure = best.confidence >= threshold
         text, start, end = (best.text, best.start, best.end) if is_sure else (None, None, None)
         return Answer(
@@ -187,14 +201,22 @@ class Page:
             end,
             best.confidence,
             best.evidence.text,
-            guess.attention,
-            facts,
+            guess.attention[guess.written],
+            list(itertools.compress(facts, guess.written)),
             options,
             self._unknown_words(question, examples, row),
             self.text.source,
             best.section,
             best.page_number,
+            guess.is_verdict and not is_sure,
         )
+
+    def _covering(self, fact: Excerpt, start: int | None, end: int | None) -> Excerpt:
+        """A list reaches beyond the fact that was pointed at."""
+        if start is None or end is None:
+            return fact
+        start, end = min(start, fact.start), max(end, fact.end)
+        return Excerpt(self.text[start:end], start, end)
 
     def _unknown_words(self, question: str, examples: Examples, row: int) -> list[str]:
         saved, tokens = self._saved, self._indexed.tokens

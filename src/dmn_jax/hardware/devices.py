@@ -1,7 +1,9 @@
 """Where arrays live: batches are divided among the devices, and everything else is copied."""
 
+import functools
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -49,3 +51,12 @@ def gather_from_processes(value: Any) -> list[Any]:
     # Each length is compiled, so lengths are rounded up; JSON ignores the spaces.
     padded = np.frombuffer(encoded.ljust(2 ** longest.bit_length()), np.uint8)
     return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(padded)]
+
+
+@functools.cache
+def has_bfloat16() -> bool:
+    """Whether products are quicker in it. Where it has to be emulated they are far slower."""
+    if jax.default_backend() != "cpu":
+        return True
+    description = Path("/proc/cpuinfo")
+    return description.exists() and "avx512_bf16" in description.read_text()

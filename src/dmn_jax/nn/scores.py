@@ -31,6 +31,7 @@ class Likeliest(NamedTuple):
     first: Int[AnyArray, "*B N"]  # an entry, a span's first token, or a list's first item
     last: Int[AnyArray, "*B N"] | None = None  # a span's last token
     rest: Int[AnyArray, "*B L"] | None = None  # the items that follow a list's first
+    kinds: Float[AnyArray, "*B 4"] | None = None  # log-probabilities: each `Kind`, then any span
 
 
 class WordScores(NamedTuple):
@@ -49,18 +50,28 @@ class SpanScores(NamedTuple):
     """One softmax over all spans: [b, t, n] runs from token t to t + n, or is EXCLUDED."""
 
     logits: Float[AnyArray, "B T N"]
+    kinds: Float[AnyArray, "B 3"] | None = None  # each `Kind`, in the same softmax
 
     def loss(self, targets: Targets) -> Loss:
         flat, longest = self.logits.reshape(len(self.logits), -1), self.logits.shape[-1]
         first, length = targets.span[:, 0], targets.span[:, 1] - targets.span[:, 0]
         target = first * longest + length
         possible = (first != ABSENT) & (length < longest) & (pick(flat, target) > EXCLUDED / 2)
-        return _loss(flat, jnp.where(possible, target, ABSENT))
+        target = jnp.where(possible, target, ABSENT)
+        if self.kinds is None:
+            return _loss(flat, target)
+        target = jnp.where(targets.answer == ABSENT, target, flat.shape[1] + targets.answer)
+        return _loss(jnp.concatenate([flat, self.kinds], 1), target)
 
     def likeliest(self) -> Likeliest:
-        probability, choice = _top(self.logits.reshape(len(self.logits), -1))
+        """A span's probability is what it would be if the answer had to be a span."""
+        flat, kinds = self.logits.reshape(len(self.logits), -1), None
+        probability, choice = _top(flat)
         first, length = jnp.divmod(choice, self.logits.shape[-1])
-        return Likeliest(probability, first, last=first + length)
+        if self.kinds is not None:
+            any_span = jax.nn.logsumexp(flat, 1, keepdims=True)
+            kinds = jax.nn.log_softmax(jnp.concatenate([self.kinds, any_span], 1))
+        return Likeliest(probability, first, last=first + length, kinds=kinds)
 
 
 class ListScores(NamedTuple):

@@ -13,6 +13,7 @@ class Calibration:
     right: list[float] | None = None
     on_topic: list[float] | None = None
     threshold: float = 0.0
+    verdict: list[float] | None = None  # for a yes or a no, in place of the other two
 
     @classmethod
     def read(cls, path: Path) -> "Calibration | None":

@@ -37,7 +37,7 @@ def check_validation(config: TrainConfig, has_validation: bool) -> None:
 
 def _inputs(text: TextConfig) -> dict[str, Any]:
     """The settings that decide what a batch's arrays mean."""
-    return {"tokens": text.tokens, "selection": text.selection}
+    return {"tokens": text.tokens, "selection": "ranked" if text.is_ranked else text.selection}
 
 
 def _check_same(theirs: dict[str, Any], ours: dict[str, Any], flag: str) -> None:

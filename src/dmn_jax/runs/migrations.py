@@ -15,13 +15,14 @@ MODEL = {
     "read_shortlist": 160, "selector_vote": 0.0, "embedding": 50, "train_vectors": False,
     "tuned_words": 4000, "max_answer": 20, "dropout": 0.2, "word_dropout": 0.0, "time_scale": 0,
     "gate_loss": 0.5, "gate_targets": "last", "end_of_passes": False, "relative_time": False,
-    "recency": False, "teacher_forcing": False,
+    "recency": False, "teacher_forcing": False, "kinds": False, "encoder_pointers": False,
+    "answer_bfloat16": False,
 }  # fmt: skip
 TRAINING = {
     "epochs": 7, "max_steps": 0, "patience": 0, "target_loss": 0.0, "keep": "best", "seed": 0,
     "batch_size": 64, "optimizer": "muon", "learning_rate": 0.003, "warmup_steps": 100,
     "decay_epochs": 7, "weight_decay": 0.1, "l2": 0.0, "clip": 1.0, "checkpoint_seconds": 60.0,
-    "score_test": True,
+    "score_test": True, "shape_tokens": 2_000_000,
 }  # fmt: skip
 GROUPS: dict[str, dict[str, Any]] = {
     "data": DATA,

@@ -96,6 +96,8 @@ class SavedModel:
         for group in ("data", "text", "model"):
             settings = manifest[group].items()
             manifest[group] = {k: Path(v).name if k in PATHS else v for k, v in settings}
+        parts = manifest["data"].get("mixture", [])
+        manifest["data"]["mixture"] = [Path(p).name if Path(p).is_absolute() else p for p in parts]
         write_json(copy.manifest, manifest)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from dmn_jax.answering.confidence import confidences
+from dmn_jax.answering.confidence import confidences, threshold_for
 from dmn_jax.answering.decoding import Guess, picks
 from dmn_jax.answering.engine import Engine, fitted_plan
 from dmn_jax.hardware.devices import gather_from_processes
@@ -19,6 +19,7 @@ from dmn_jax.scoring.measures import (
     calibration_error,
     percent,
     shuffled_exact_match,
+    verdict_scores,
 )
 from dmn_prep.arrays import ABSENT
 from dmn_prep.corpus import Question
@@ -65,7 +66,7 @@ class Evaluation:
                     "start": guess.best.start,
                     "end": guess.best.end,
                     "confidence": confidence,
-                    "abstains": confidence < self.calibration.threshold,
+                    "abstains": confidence < threshold_for(self.calibration, guess),
                     "expected": question.answers,
                     "exact_match": exact_match(guess.best.text, question.answers),
                     "f1": f1(guess.best.text, question.answers),
@@ -101,6 +102,7 @@ class Evaluation:
                 calibration_error(column["confidence"], column["exact_match"]), 4
             ),
             **abstention_scores(lines),
+            **(verdict_scores(lines) if self.guesses[0].doubt is not None else {}),
             **self._story_scores(column["exact_match"]),
         }
 
@@ -114,12 +116,13 @@ class Evaluation:
 
     def _example(self, row: int) -> dict[str, Any]:
         question, guess = self.questions[row], self.guesses[row]
-        page = self.split.page_of(row)
+        page, shown = self.split.page_of(row), guess.written
+        support = self.split.examples.support[row].tolist()
         return self.predictions[row] | {
             "story": page[guess.facts[0, 0] :] if question.support else None,
-            "facts": [page[start:end] for start, end in guess.facts.tolist()],
-            "attention": guess.attention.astype(float).round(3).tolist(),
-            "support": [fact for fact in self.split.examples.support[row].tolist() if fact >= 0],
+            "facts": [page[start:end] for start, end in guess.facts[shown].tolist()],
+            "attention": guess.attention[shown].astype(float).round(3).tolist(),
+            "support": [int(shown[:fact].sum()) for fact in support if fact >= 0],
         }
 
     def _story_scores(self, matches: list[bool]) -> dict[str, float | None]:

@@ -1,6 +1,7 @@
 """Scores over many questions."""
 
 import collections
+import itertools
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from dmn_prep.corpus import Question
 from dmn_prep.text.answers import exact_match, normalise
 
 SURE, WRONG_BELOW_F1 = 0.7, 0.5
+VERDICTS = ("yes", "no")
 
 
 def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) -> float | None:
@@ -54,6 +56,16 @@ def abstention_scores(lines: list[dict[str, Any]]) -> dict[str, float | None]:
         matches, overlaps = zip(*map(_squad2, lines), strict=True)
         scores |= {"squad2_exact_match": percent(matches), "squad2_f1": percent(overlaps)}
     return scores
+
+
+def verdict_scores(lines: list[dict[str, Any]]) -> dict[str, float | None]:
+    """Of the yes/no questions, how many get a yes or a no, and how many of those are right."""
+    asked = [
+        line for line in lines if line["expected"] and normalise(line["expected"][0]) in VERDICTS
+    ]
+    is_decided = [line["answer"] in VERDICTS and not line["abstains"] for line in asked]
+    right = [line["exact_match"] for line in itertools.compress(asked, is_decided)]
+    return {"yes_no_decided": percent(is_decided), "yes_no_right": percent(right)} if asked else {}
 
 
 def _squad2(line: dict[str, Any]) -> tuple[bool, float]:

@@ -27,8 +27,10 @@ def own_split(saved: SavedModel, name: str, data_dir: str = "", prepared: str = 
     config = stored_data(manifest["data"])
     corpus = _load(config, data_dir)
     # Copies of the public files may differ in their ids and still split alike.
-    if config.data and corpus.hash() != manifest["corpus_hash"]:
-        raise InputError(f"{config.data}: has changed since training, so its splits would too")
+    if (config.data or config.mixture) and corpus.hash() != manifest["corpus_hash"]:
+        raise InputError(
+            f"{config.data or '--mixture'}: has changed since training, so its splits would too"
+        )
     return _part(saved, corpus, name, f"this run's data has no {name} split")
 
 

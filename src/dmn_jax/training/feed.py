@@ -31,7 +31,9 @@ class Feed:
         self.batch_size = min(config.batch_size, len(split))
         # Not --epochs, which may change when a run resumes.
         epochs, rows = max(config.decay_epochs, config.patience), np.arange(len(split))
-        self.buckets = make_buckets(split.examples.size, rows, config.batch_size, epochs)
+        self.buckets = make_buckets(
+            split.examples.size, rows, config.batch_size, epochs, config.shape_tokens
+        )
         self.steps_an_epoch = sum(-(-len(b.rows) // self.batch_size) for b in self.buckets)
 
     def sample(self) -> Inputs:

@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
 from tqdm import tqdm
 
 from dmn_jax.config import TrainConfig
@@ -39,6 +40,7 @@ class Progress:
     history: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     best: dict[str, Any] | None = None  # the metrics of the step that is kept
     seconds: float = 0.0
+    base: dict[str, Any] | None = None  # the metrics of the model that it fine-tunes
 
 
 class Trainer:
@@ -58,7 +60,10 @@ class Trainer:
         optimizer = make_optimizer(config, self.feed.steps_an_epoch, model.needs.stacked)
         self.steps, self.frozen = make_steps(model, optimizer, self.mesh), model.frozen()
         key = jax.random.key(config.seed)
-        params = base.params if base else model.init(key, self.feed.sample())["params"]
+        params = model.init(key, self.feed.sample())["params"]
+        if base:  # it may lack a part that is now asked for, as with --kinds
+            trained, fresh = flatten_dict(base.params), flatten_dict(params)
+            params = unflatten_dict({name: trained.get(name, fresh[name]) for name in fresh})
         self.state: State = jax.tree.map(np.array, initial_state(params, optimizer))
         self.progress = Progress()
         self.saved_step: int | None = None
@@ -78,6 +83,7 @@ class Trainer:
             while self.progress.step < self._last_step():
                 self._train_epoch()
             self._save()
+        self._compare_with_base()
         return Kept.restore(Checkpoints(self.run.best, read_only=True), self.run)
 
     def _resume(self) -> None:
@@ -100,6 +106,16 @@ class Trainer:
         elif self.is_fine_tuning or was_kept:
             # A base to fine-tune, or what is left after best/ was lost, is the model to beat.
             self._validate({"epoch": len(self.progress.history), "step": self.progress.step})
+            if not self.progress.step:
+                self.progress.base = self.progress.best
+
+    def _compare_with_base(self) -> None:
+        base, best = self.progress.base, self.progress.best
+        if base and best and "valid_f1" in base:
+            then, now = (
+                f"{m['valid_exact_match']:.1f} / {m['valid_f1']:.1f}" for m in (base, best)
+            )
+            self._say(f"Validation exact match / F1: {then} before fine-tuning, {now} now.")
 
     def _last_step(self) -> int:
         config, best, epoch = self.config, self.progress.best, self.feed.steps_an_epoch

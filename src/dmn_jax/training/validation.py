@@ -1,5 +1,7 @@
 """Scores weights on the validation split, and fits their calibration."""
 
+import dataclasses
+
 from dmn_jax.answering.confidence import MIN_QUESTIONS, calibrate
 from dmn_jax.answering.engine import Engine
 from dmn_jax.interface import Model, Variables
@@ -7,6 +9,8 @@ from dmn_jax.runs.calibration import Calibration
 from dmn_jax.scoring.evaluation import Evaluation, guess_split
 from dmn_prep.config import PROBES
 from dmn_prep.store.prepared import Prepared
+
+MIN_UNANSWERABLE = 50  # fewer cannot teach when to abstain
 
 
 class Validator:
@@ -29,6 +33,8 @@ class Validator:
         if self.data.has(PROBES):
             probes = self.data.split(PROBES)
             return calibrate(probes, guess_split(self.engine, probes))
-        if self.inherited.on_topic:  # one validation page cannot teach when to abstain
+        unanswerable = len(self.valid) - len(self._evaluation.answerable)
+        if self.inherited.on_topic and unanswerable < MIN_UNANSWERABLE:
             return self.inherited
-        return calibrate(self.valid, self._evaluation.guesses)
+        fitted = calibrate(self.valid, self._evaluation.guesses)
+        return dataclasses.replace(fitted, verdict=fitted.verdict or self.inherited.verdict)

@@ -1,4 +1,4 @@
-"""A BERT encoder, with its pretrained weights either trained or frozen under low-rank adapters."""
+"""A BERT or RoBERTa encoder, its pretrained weights trained or frozen under low-rank adapters."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.nn.initializers import normal
 
+from dmn_jax.nn.adapters import adapted
 from dmn_jax.nn.layers import Dropout, masked, zeros
 from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.text.encoder_files import LAYER, Encoder
@@ -59,6 +60,10 @@ class Bert(nn.Module):
             x = self._norm(w["narrow_norm"], x + drop(narrow, along_sequence=True))
         return x
 
+    def pointers(self, states: Float[Array, "B N D"]) -> Float[Array, "B N 2"]:
+        """The scores for a span's start and end that it was trained to give."""
+        return states @ self.get_variable("frozen", "weights")["pointers"]["kernel"]
+
     @nn.nowrap
     def _attend(self, w: Layer, x: Array, mask: Array) -> Array:
         by_head = (*x.shape[:2], self.encoder.heads, -1)
@@ -69,11 +74,12 @@ class Bert(nn.Module):
 
     @nn.nowrap
     def _linear(self, w: Part, x: Float[Array, "B N inputs"]) -> Float[Array, "B N outputs"]:
-        """Kept apart from its adapter, a matrix needs no gradient."""
-        rows = x.reshape(-1, x.shape[-1]).astype(self.dtype)
-        y = rows @ w["kernel"].astype(self.dtype)
+        dtype = jnp.bfloat16 if w["kernel"].dtype == jnp.bfloat16 else self.dtype
+        rows = x.reshape(-1, x.shape[-1]).astype(dtype)
         if "down" in w:
-            y += rows @ w["down"].astype(self.dtype) @ w["up"].astype(self.dtype)
+            y = adapted(rows, w["kernel"], w["down"], w["up"])
+        else:
+            y = rows @ w["kernel"].astype(dtype)
         return (y.astype(x.dtype) + w["bias"][None]).reshape(*x.shape[:-1], -1)
 
     @nn.nowrap
@@ -97,16 +103,24 @@ class Bert(nn.Module):
         return _changed(layers, changes)
 
 
-def merged(pretrained: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def merged(pretrained: dict[str, Any], changes: dict[str, Any], dtype: Any) -> dict[str, Any]:
     """The weights with the trained changes added in, so that answering needs no adapters."""
 
     def merge(part: Part) -> Part:
         adapter = part["down"] @ part["up"] if "down" in part else 0
-        return {"kernel": part["kernel"] + adapter, "bias": part["bias"]}
+        kernel = part["kernel"] + adapter
+        return {
+            "kernel": kernel.astype(dtype) if kernel.ndim == 2 else kernel,
+            "bias": part["bias"],
+        }
 
     layers = _changed(pretrained["layers"], changes)
     whole = [{name: merge(part) for name, part in layer.items()} for layer in layers]
-    return {"embeddings": pretrained["embeddings"], "merged": whole}
+    return {
+        "embeddings": pretrained["embeddings"],
+        "pointers": pretrained["pointers"],
+        "merged": whole,
+    }
 
 
 def _changed(layers: list[Layer], changes: dict[str, Any]) -> list[Layer]:

@@ -24,6 +24,12 @@ class EncoderConfig(InputConfig):
 
     adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
     bfloat16: bool = setting(False, "Train in bfloat16: faster on some hardware.", tunable=True)
+    answer_bfloat16: bool = setting(
+        False, "Answer in bfloat16 too, on hardware that has it.", tunable=True
+    )
+    encoder_pointers: bool = setting(
+        False, "If --pretrained answers questions, add its scores to the answer module's."
+    )
     selector: str = setting("", "A reader, such as fast, whose gates shortlist the facts.")
     train_shortlist: int = setting(
         112, "With --selector, the encoder's tokens in training.", tunable=True
@@ -38,13 +44,16 @@ class EncoderConfig(InputConfig):
         from dmn_jax.models.encoders.encoded import Encoded
 
         encoder, shortlist = materials.pieces.encoder, self._shortlist()
-        return Encoded(encoder, hidden, self.adapter_rank, self.bfloat16, shortlist, name="input")
+        if self.encoder_pointers and not encoder.weights["pointers"]:
+            raise InputError(f"--encoder_pointers: {materials.pieces.source.name} has none")
+        settings = self.adapter_rank, self.bfloat16, self.encoder_pointers
+        return Encoded(encoder, hidden, *settings, shortlist, name="input")
 
     def as_model(self, network: Any, materials: Materials) -> "Model":
         from dmn_jax.models.encoders.model import WithEncoder
 
-        encoder = materials.pieces.encoder
-        return WithEncoder(network, encoder, self.bfloat16, self._shortlist(), materials.selector)
+        encoder, precision = materials.pieces.encoder, (self.bfloat16, self.answer_bfloat16)
+        return WithEncoder(network, encoder, *precision, self._shortlist(), materials.selector)
 
     def _shortlist(self) -> "Shortlist | None":
         from dmn_jax.models.encoders.shortlist import Shortlist

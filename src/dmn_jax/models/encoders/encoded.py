@@ -33,26 +33,32 @@ class Encoded(nn.Module):
     hidden: int
     adapter_rank: int
     bfloat16: bool
+    points: bool
     shortlist: Shortlist | None
 
     @nn.compact
     def __call__(self, inputs: Inputs, drop: Dropout) -> tuple[EncodedQuestion, Facts]:
         asked, present = question_mask(inputs), inputs.token_fact != ABSENT
-        one, page = jnp.ones_like(inputs.tokens[:, :1]), asked.shape[1] + 2
+        one, between = jnp.ones_like(inputs.tokens[:, :1]), self.encoder.separators
+        page = 1 + asked.shape[1] + between
         opening, separator = one * self.encoder.opening, one * self.encoder.separator
-        tokens = jnp.concatenate([opening, inputs.question, separator, inputs.tokens, separator], 1)
-        mask = jnp.concatenate([one > 0, asked, one > 0, present, one > 0], 1)
+        parts = [opening, inputs.question, *[separator] * between, inputs.tokens, separator]
+        tokens = jnp.concatenate(parts, 1)
+        mask = jnp.concatenate([one > 0, asked, *[one > 0] * between, present, one > 0], 1)
         segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
         width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
         # Starting at zero, they leave the pretrained encoder as it was.
         features = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")
         added = jnp.pad(features(self._features(inputs)), ((0, 0), (page, 1), (0, 0)))
-        states = self._encode(tokens, segments, mask, added, drop)
+        states, pointers = self._encode(tokens, segments, mask, added, drop)
 
-        words = states[:, 1 : page - 1]
+        words = states[:, 1 : page - between]
         mean = (words * asked[..., None]).sum(1) / jnp.maximum(inputs.question_length, 1)[:, None]
         question = EncodedQuestion(states[:, 0] + mean, words, asked)
-        return question, pooled_facts(states[:, page:-1], inputs, drop)
+        facts = pooled_facts(states[:, page:-1], inputs, drop)
+        if pointers is not None:  # such a reader points at its opening token for no answer
+            facts = facts._replace(pointers=pointers[:, page:-1] - pointers[:, :1])
+        return question, facts
 
     @nn.nowrap
     def _encode(
@@ -62,7 +68,7 @@ class Encoded(nn.Module):
         mask: Bool[Array, "B N"],
         added: Float[Array, "B N D"],
         drop: Dropout,
-    ) -> Float[Array, "B N H"]:
+    ) -> tuple[Float[Array, "B N H"], Float[Array, "B N 2"] | None]:
         """The encoder is the dear part, so padding is moved to the end and cut off."""
         training = drop.key is not None
         room = self.shortlist.tokens(training) if self.shortlist else None
@@ -73,7 +79,8 @@ class Encoded(nn.Module):
         bert = Bert(self.encoder, self.adapter_rank, dtype, name="bert")
         inputs = tokens[packed], segments[packed], positions[packed], mask[packed], added[packed]
         states = bert(*inputs, drop)
-        return nn.Dense(self.hidden, name="projection")(states)[rows, place]
+        pointers = bert.pointers(states)[rows, place] if self.points else None
+        return nn.Dense(self.hidden, name="projection")(states)[rows, place], pointers
 
     @nn.nowrap
     def _features(self, inputs: Inputs) -> Array:

@@ -2,8 +2,10 @@
 
 import dataclasses
 
+import jax.numpy as jnp
 from jax import Array
 
+from dmn_jax.hardware.devices import has_bfloat16
 from dmn_jax.interface import Needs, Variables
 from dmn_jax.models.encoders.bert import merged
 from dmn_jax.models.encoders.shortlist import Shortlist
@@ -17,21 +19,22 @@ from dmn_prep.text.encoder_files import Encoder
 class WithEncoder(FlaxModel):
     encoder: Encoder
     bfloat16: bool
+    answer_bfloat16: bool
     shortlist: Shortlist | None
     selector: Selector | None
 
     @property
     def needs(self) -> Needs:
-        return Needs(self.bfloat16, False, self.encoder.checksum, stacked=("input/bert",))
+        return Needs(self.bfloat16, False, self.encoder.checksum, ("input/bert",), is_wide=True)
 
     def frozen(self) -> Variables:
         selector = {"selector": self.selector.variables} if self.selector else {}
         return _holding(self.encoder.weights) | selector
 
     def for_answering(self, variables: Variables) -> Variables:
-        ready = variables | _holding(
-            merged(self.encoder.weights, variables["params"]["input"]["bert"])
-        )
+        dtype = jnp.bfloat16 if self.answer_bfloat16 and has_bfloat16() else jnp.float32
+        changes = variables["params"]["input"]["bert"]
+        ready = variables | _holding(merged(self.encoder.weights, changes, dtype))
         if self.selector:
             ready["selector"] = self.selector.model.for_answering(variables["selector"])
         return ready

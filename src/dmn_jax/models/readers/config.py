@@ -5,6 +5,8 @@ from typing import ClassVar
 
 from dmn_jax.models.dmn.config import AnswerConfig, Module, WordInputConfig
 from dmn_jax.models.parts import Materials
+from dmn_prep.config import TextConfig
+from dmn_prep.errors import InputError
 from dmn_prep.settings import setting
 
 
@@ -29,9 +31,14 @@ class SpanConfig(AnswerConfig):
     """--answer_module=span"""
 
     max_answer: int = setting(20, "Most tokens in a span.", minimum=1)
+    kinds: bool = setting(False, "Learn to answer yes, no, or not at all.", tunable=True)
     points: ClassVar[bool] = True
 
     def build(self, hidden: int, materials: Materials) -> Module:
         from dmn_jax.models.readers.span import SpanAnswer
 
-        return SpanAnswer(self.max_answer, name="answer")
+        return SpanAnswer(self.max_answer, self.kinds, name="answer")
+
+    def check(self, text: TextConfig) -> None:
+        if self.kinds and text.tokens != "pieces":
+            raise InputError("--kinds needs --tokens=pieces")

@@ -8,7 +8,7 @@ from dmn_jax.models.dmn.input import Facts
 from dmn_jax.models.dmn.memory import Memory
 from dmn_jax.nn.layers import Dropout, masked, zeros
 from dmn_jax.nn.scores import SpanScores
-from dmn_prep.arrays import ABSENT, Form
+from dmn_prep.arrays import ABSENT, Form, Kind
 from dmn_prep.shapes import Float
 from dmn_prep.store.batches import Inputs
 
@@ -19,6 +19,7 @@ class SpanAnswer(nn.Module):
     """Points at whole words inside one fact, with one softmax over the spans of all the facts."""
 
     longest: int
+    kinds: bool = False  # none, yes and no compete with the spans
 
     @nn.compact
     def __call__(
@@ -26,17 +27,26 @@ class SpanAnswer(nn.Module):
     ) -> SpanScores:
         assert facts.tokens is not None
         tokens, hidden = facts.tokens, q.shape[-1]
-        pointers = nn.Dense(2 * hidden, name="pointers")(jnp.concatenate([q, memory.vector], -1))
+        state = jnp.concatenate([q, memory.vector], -1)
+        # Starting at zero, they leave a pretrained reader's answers as they were.
+        init = nn.linear.default_kernel_init if facts.pointers is None else zeros
+        pointers = nn.Dense(2 * hidden, kernel_init=init, name="pointers")(state)
         start, end = (
             jnp.einsum("bth,bh->bt", tokens, p) * hidden**-0.5 for p in jnp.split(pointers, 2, -1)
         )
+        if facts.pointers is not None:
+            start, end = start + facts.pointers[..., 0], end + facts.pointers[..., 1]
         gate = jnp.take_along_axis(memory.scores[-1:].sum(0), inputs.token_fact, 1, mode="clip")
         # Scoring a start and an end together keeps them from belonging to different answers.
         opening, closing = jnp.split(nn.Dense(2 * SPAN_RANK, name="pairing")(tokens), 2, -1)
         pairing = jnp.einsum("btr,bntr->btn", opening, self._ahead(closing, 0)) / SPAN_RANK
         logits = (start + gate)[..., None] + self._ahead(end, 0).swapaxes(1, 2) + pairing
         logits += self.param("length", zeros, (self.longest,))[None, None]
-        return SpanScores(masked(logits, self._allowed(inputs)))
+        kinds = None
+        if self.kinds:
+            mixed = nn.gelu(nn.Dense(hidden, name="kind_mix")(state))
+            kinds = nn.Dense(len(Kind), kernel_init=zeros, name="kinds")(mixed)
+        return SpanScores(masked(logits, self._allowed(inputs)), kinds)
 
     @nn.nowrap
     def _allowed(self, inputs: Inputs) -> Array:

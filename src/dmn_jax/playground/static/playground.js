@@ -77,14 +77,16 @@ function showAnswer({ text, send, answer }) {
   held = { page: answer.page, text, send };
   shown = { answer, characters: Array.from(text) };
   const declined = answer.answer === null;
-  const others = answer.options.slice(declined ? 0 : 1).filter((o) => declined || o.confidence >= 0.005);
+  const others = answer.undecided ? [] : answer.options.slice(declined ? 0 : 1).filter((o) => declined || o.confidence >= 0.005);
   const listed = others.map((option) => `${option.text} (${percent(option.confidence)}%)`).join(" · ");
-  $("answer").textContent = answer.answer ?? "The page does not seem to say.";
+  const silence = answer.undecided ? `Undecided. This bears on it: “${answer.evidence}”` : "The page does not seem to say.";
+  $("answer").textContent = answer.answer ?? silence;
+  $("answer").classList.toggle("guess", answer.is_guess);
   $("answer").classList.toggle("declined", declined);
   $("meter").value = answer.confidence;
-  $("confidence").textContent = `${percent(answer.confidence)}% confidence`;
+  $("confidence").textContent = `${answer.is_guess ? "Only a guess: " : ""}${percent(answer.confidence)}% confidence`;
   const place = [answer.section, answer.page_number && `page ${answer.page_number}`].filter(Boolean).join(", ");
-  $("place").textContent = declined ? "" : place;
+  $("place").textContent = declined && !answer.undecided ? "" : place;
   $("note").textContent = answer.note;
   $("others").textContent = listed && `${declined ? "Nearest" : "Also considered"}: ${listed}`;
   const unknown = answer.unknown_words.join(", ");
@@ -129,10 +131,9 @@ function markPage(hop) {
   answer.facts.forEach(({ start, end }, fact) => {
     start = Math.max(start, position); // the parts of one very long word share its characters
     if (start >= end) return;
-    const holdsAnswer = answer.start !== null && start <= answer.start && answer.end <= end;
-    const content = holdsAnswer
-      ? [slice(start, answer.start), element("mark", slice(answer.start, answer.end)), slice(answer.end, end)]
-      : slice(start, end);
+    const [from, to] = [Math.max(start, answer.start), Math.min(end, answer.end)]; // a list spans several facts
+    const holdsAnswer = answer.start !== null && from < to;
+    const content = holdsAnswer ? [slice(start, from), element("mark", slice(from, to)), slice(to, end)] : slice(start, end);
     const gate = answer.attention[fact][hop] ?? 0;
     const node = shaded(element("span", content, { title: `Gate: ${percent(gate)}%` }), gate);
     const claim = holdsAnswer && hop === shown.hops.at(-1) ? Infinity : gate;

@@ -1,0 +1,27 @@
+"""What kind of answer a question's wording asks for."""
+
+import re
+
+AUXILIARY = re.compile(
+    r"(is|are|was|were|am|do|does|did|has|have|had|can|could|would|should|must)(n ?['’]? ?t|not)?\b"
+    r"|(will|may) (i|we|you|it|the|there|an?)\b",  # these two are also names
+    re.IGNORECASE,
+)
+# "Is it red or blue", and "do you know when", open as a yes/no question does.
+WANTS_MORE = re.compile(
+    r"\bor\b(?! not\b)|^\w+ (you|anyone|someone) (please )?(tell|know|say|list|name|give|show)\b",
+    re.IGNORECASE,
+)
+SEVERAL = re.compile(
+    r"^(list|name all)\b|\b(list of|all the|all of the)\b|^(what|which|who) (\w+ )?(are|were)\b"
+    r"|^(what|which) \w+[^s\W]s\b|^what (do|should) (i|we|you) (need|bring|pack)\b|^\w+[^s\W]s\W*$",
+    re.IGNORECASE,
+)
+
+
+def asks_yes_or_no(question: str) -> bool:
+    return bool(AUXILIARY.match(question)) and not WANTS_MORE.search(question)
+
+
+def asks_for_several(question: str) -> bool:
+    return bool(SEVERAL.search(question))
