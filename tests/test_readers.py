@@ -3,13 +3,16 @@
 import csv
 import json
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from dmn_jax import InputError, Reader
+from dmn_jax import InputError, Reader, train
 from dmn_jax.runs.finding import find_run
+from dmn_jax.runs.migrations import EARLIER_READERS
+from dmn_jax.runs.saved_model import SavedModel
 from dmn_jax.scoring.evaluation import Evaluation
 from dmn_jax.scoring.measures import percent
 from dmn_jax.scoring.splits import encode
@@ -17,8 +20,10 @@ from dmn_prep.corpus import Corpus
 from dmn_prep.pages import load_page
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.text.answers import exact_match, f1
+from samples import metrics_of, town_rows, write_rows
 
-LIGHTHOUSE = Path(__file__).parents[1] / "examples/lighthouse.md"
+ROOT, RELEASE = Path(__file__).parents[1], "c26313e"
+LIGHTHOUSE = ROOT / "examples/lighthouse.md"
 ANSWERS = {
     "when was the lighthouse first lit": "14 October 1873",
     "how tall is the tower": "41 metres",
@@ -78,19 +83,47 @@ def pinned(reader, name, data_dir):
     with (Path(__file__).parent / f"fixtures/pinned/{name}.csv").open() as file:
         rows = {row["id"]: row for row in csv.DictReader(file)}
     corpus = Corpus(dev.pages, [question for question in dev.questions if question.id in rows])
-    pages = [reader.read(text) for text in dev.pages]
-    answers = [pages[q.page].ask(q.text, threshold=0) for q in corpus.questions]
-    return corpus, list(rows.values()), answers
+    return corpus, list(rows.values()), answers_to(corpus, reader)
 
 
-def test_it_gives_its_pinned_answers(pinned):
-    _, rows, answers = pinned
+def answers_to(corpus, reader):
+    pages = [reader.read(text) for text in corpus.pages]
+    return [pages[q.page].ask(q.text, threshold=0) for q in corpus.questions]
+
+
+@pytest.fixture(scope="module")
+def released(reader, name, tmp_path_factory):
+    """The reader that the first release bundled under this name, from the repository's history."""
+    folder, inside = tmp_path_factory.mktemp("released"), f"{RELEASE}:src/dmn_jax/bundled/{name}"
+    packed = subprocess.run(["git", "archive", inside], cwd=ROOT, capture_output=True)
+    if packed.returncode:
+        pytest.skip("needs the git history")
+    subprocess.run(["tar", "-x"], cwd=folder, input=packed.stdout, check=True)
+    return folder
+
+
+@pytest.mark.slow
+def test_the_released_reader_gives_its_pinned_answers(released, pinned):
+    corpus, rows, _ = pinned
+    answers = answers_to(corpus, Reader.load(released))
     assert [(a.start, a.end) for a in answers] == [(int(r["start"]), int(r["end"])) for r in rows]
     # Three are on a page where the release ran several sentences together.
     drift = sorted(
         abs(a.confidence - float(r["confidence"])) for a, r in zip(answers, rows, strict=True)
     )
     assert drift[-4] < 1e-3 and drift[-1] < 0.025
+
+
+@pytest.mark.slow
+def test_a_run_that_began_from_a_released_reader_resumes_by_its_name(released, name, tmp_path):
+    if name != "fast":
+        assert SavedModel.load(released).fingerprint() in EARLIER_READERS[name]
+        return
+    flags = [f"--data={write_rows(tmp_path / 'towns.jsonl', town_rows(10))}", "--noscore_test"]
+    flags += [f"--run_dir={tmp_path / 'run'}"]
+    train.main([*flags, f"--init_from={released}", "--epochs=1"])
+    train.main([*flags, f"--init_from={name}", "--epochs=2"])
+    assert metrics_of(tmp_path / "run", "epoch") == [1, 2]
 
 
 def test_it_has_not_lost_two_points(pinned, name):

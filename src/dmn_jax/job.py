@@ -11,6 +11,7 @@ from dmn_jax.models.plugins import PluginFlags, load_plugins
 from dmn_jax.runs.compatibility import check_base, check_selector, check_validation
 from dmn_jax.runs.directory import RunDirectory
 from dmn_jax.runs.finding import find_run
+from dmn_jax.runs.migrations import EARLIER_READERS
 from dmn_jax.runs.settings import RunSettings
 from dmn_prep import cli
 from dmn_prep.config import DataConfig, TextConfig
@@ -42,9 +43,11 @@ class Job:
     ignored: set[str]  # flags that were given, and have no effect on this run
 
     @classmethod
-    def read(cls, flags: cli.Flags) -> "Job":
+    def read(cls, flags: cli.Flags, run: RunDirectory | None = None) -> "Job":
         """The settings are the flags, over those of the prepared data or the model to fine-tune."""
         options, plugins = flags.read(RunFlags), load_plugins(flags.read(PluginFlags).plugin)
+        if run and _has_outlived_its_base(run, options.init_from):
+            options = dataclasses.replace(options, init_from=str(run.path))
         data = Prepared(options.prepared) if options.prepared else None
         base = find_run(options.init_from) if options.init_from else None
         model, text = (
@@ -95,6 +98,12 @@ class Job:
             data = prepare(settings.data, settings.text, *places, base.vocabulary if base else None)
         cli.note(data.describe())
         return run_experiment(settings.model, data, settings.training, directory.path, base)
+
+
+def _has_outlived_its_base(run: RunDirectory, name: str) -> bool:
+    """The name now stands for a newer bundled reader, so the run goes on from its own weights."""
+    earlier = EARLIER_READERS.get(name, ())
+    return bool(earlier) and run.best.is_dir() and run.read_manifest().get("init_from") in earlier
 
 
 def note_ignored(names: set[str]) -> None:

@@ -20,7 +20,9 @@ def main(argv: list[str]) -> None:
     flags = parse_flags(argv, __doc__, Seeds)
     if (seeds := flags.read(Seeds)).seeds > 1:
         run_sweep(flags, Grid(), seeds)
-    elif result := Job.read(flags).run(RunDirectory(run_path(flags))):
+        return
+    run = RunDirectory(run_path(flags))
+    if result := Job.read(flags, run).run(run):
         print(json.dumps({k: v for k, v in result.items() if k not in ("config", "versions")}))
 
 

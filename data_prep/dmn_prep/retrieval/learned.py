@@ -113,12 +113,14 @@ class LearnedRanker:
         count = len(self.norm)
         if not words:
             return np.zeros(count), np.zeros(count)
-        cosines = (self._vectors(words) @ self.vectors.T).clip(0)[:, self.form]
+        cosines = (self._vectors(words) @ self.vectors.T).clip(0)
         best = np.zeros((len(words), count), np.float32)
-        for row, values in zip(best, cosines, strict=True):
-            np.maximum.at(row, self.fact, values)
+        for row, by_form in zip(best, cosines, strict=True):
+            np.maximum.at(row, self.fact, by_form[self.form])
         rarity = 1.1 - best.mean(1)
-        overall = np.bincount(self.fact, rarity @ cosines * self.weight, count) / self.norm
+        overall = (
+            np.bincount(self.fact, (rarity @ cosines)[self.form] * self.weight, count) / self.norm
+        )
         return rarity @ best / rarity.sum(), overall / np.linalg.norm(rarity)
 
     def _vectors(self, words: list[str]) -> Float[np.ndarray, "N D"]:

@@ -50,6 +50,7 @@ def as_running_text(words: list[str], is_spaced: list[bool]) -> list[str]:
 def spaces_before(text: str, punctuation: bool) -> list[bool]:
     """For each of `question_words`."""
     text = " " + text.lower().rstrip("?!. ")
+    text = without(text, word_breaks(text))
     return [text[match.start() - 1] == " " for match in PATTERNS[punctuation].finditer(text)]
 
 

@@ -23,6 +23,8 @@ from dmn_prep.store.buckets import in_batches, make_buckets
 from dmn_prep.text.vocabulary import Vocabulary
 
 BATCH_SIZE = 64
+# An encoder's states outgrow the cache sooner, and its padding soon costs more than compiling.
+WIDE_BATCH_SIZE, WIDE_TOKENS_A_SHAPE = 8, 25_000
 # Users' questions are read at a few standard shapes, so that no page causes a compilation.
 QUESTION_TOKENS, STANDARD_BATCH_SIZE = 24, 8
 MIN_BATCHED = 200  # fewer do not win back the time that it takes to compile for batches
@@ -94,14 +96,20 @@ def _read(model: Model, variables: Variables, batch: Batch) -> Reading:
     return Reading(scores.likeliest(), attention, scores.loss(batch.targets).value)
 
 
-def fitted_plan(examples: Examples, rows: Int[np.ndarray, " N"]) -> Plan:
+def fitted_plan(examples: Examples, rows: Int[np.ndarray, " N"], is_wide: bool = False) -> Plan:
     """Shapes that fit these very examples: for a data set."""
-    # Each shape is compiled, and answering is quick: it takes many examples to earn another.
-    buckets = make_buckets(examples.size, rows, 8 * BATCH_SIZE) if len(rows) else []
+    if not len(rows):
+        return []
+    if is_wide:
+        size = WIDE_BATCH_SIZE
+        buckets = make_buckets(examples.size, rows, size, 1, WIDE_TOKENS_A_SHAPE)
+    else:  # each shape is compiled, and answering is quick: it takes many examples to earn another
+        size = BATCH_SIZE
+        buckets = make_buckets(examples.size, rows, 8 * size)
     return [
         (shape, batch)
         for shape, members in buckets
-        for batch in in_batches(members, min(BATCH_SIZE, len(members)))
+        for batch in in_batches(members, min(size, len(members)))
     ]
 
 

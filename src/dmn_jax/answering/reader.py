@@ -230,7 +230,7 @@ class Page:
         read = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
         unknown = read[tokens.token[read] == UNKNOWN]
         words += [self.text[tokens.start[token] : tokens.end[token]] for token in unknown]
-        return list({word.lower(): word for word in words}.values())
+        return list({word.lower(): word for word in words if word}.values())
 
 
 def _section(context: Context, evidence: str) -> str:

@@ -24,6 +24,8 @@ TRAINING = {
     "decay_epochs": 7, "weight_decay": 0.1, "l2": 0.0, "clip": 1.0, "checkpoint_seconds": 60.0,
     "score_test": True, "shape_tokens": 2_000_000,
 }  # fmt: skip
+# The fingerprints of earlier bundled readers, as the runs that were fine-tuned from them record.
+EARLIER_READERS = {"fast": ("8569e37b8ec54f989b7e",), "accurate": ("96c9497edcbbf1dc8d8c",)}
 GROUPS: dict[str, dict[str, Any]] = {
     "data": DATA,
     "text": TEXT,

@@ -32,7 +32,7 @@ EXAMPLES = 4  # of each kind
 def guess_split(engine: Engine, split: Split) -> list[Guess]:
     """Several processes must all call it. Each answers its share, and gets every guess."""
     rows = np.arange(jax.process_index(), len(split), jax.process_count())
-    guesses = engine.guesses(split, fitted_plan(split.examples, rows))
+    guesses = engine.guesses(split, fitted_plan(split.examples, rows, engine.model.needs.is_wide))
     if jax.process_count() > 1:
         shares = gather_from_processes([(row, g.to_json()) for row, g in guesses.items()])
         guesses = {row: Guess.from_json(guess) for share in shares for row, guess in share}

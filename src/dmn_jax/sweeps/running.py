@@ -85,10 +85,10 @@ def _check_effects(plan: Plan, flags: cli.Flags) -> None:
 
 
 def _job(flags: cli.Flags, folder: Path, trial: Trial, hash_of: Callable[[DataConfig], str]) -> Job:
-    job = Job.read(flags.followed_by(trial.flags))
+    place, facts = TrialFolder(folder, trial), {}
+    job = Job.read(flags.followed_by(trial.flags), place)
     if job.devices.distributed or job.devices.coordinator:
         raise InputError("a sweep's trials run on one host each; use --shard for several hosts")
-    place, facts = TrialFolder(folder, trial), {}
     # A finished trial is not opened again, so nothing else would notice that its file has changed.
     if place.result.exists() and job.settings.data.data and not job.options.prepared:
         facts["corpus_hash"] = hash_of(job.settings.data)

@@ -88,7 +88,7 @@ def _work(argv: list[str], folder: TrialFolder, cores: list[int]) -> None:
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     # Flags, not a Job, cross to this process: it has to load any plug-ins for itself.
-    cli.run(lambda _: Job.read(parse_flags(argv, None, Grid, Seeds)).run(folder))
+    cli.run(lambda _: Job.read(parse_flags(argv, None, Grid, Seeds), folder).run(folder))
 
 
 def _end_with_the_sweep() -> None:

@@ -60,6 +60,8 @@ def set_up(
     """Refuses a directory that holds another run."""
     facts: dict[str, Any] = {"data_hash": data.hash, "corpus_hash": data.corpus_hash}
     facts |= {"init_from": base.fingerprint() if base else None, "encoder": model.needs.checksum}
+    if base and base.run.path == run.path:
+        facts["init_from"] = run.read_manifest().get("init_from")
     run.check_resumable(settings, facts)
     selector = None
     if settings.model and settings.model.selector and not run.selector.exists():
