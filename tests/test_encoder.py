@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
-from dmn_jax import InputError, Reader, train
+from dmn_jax import InputError, Reader, runtime, train
 from dmn_jax.config import ModelConfig
 from dmn_jax.interface import Prediction, WordScores
 from dmn_jax.models.encoders.bert import Bert
@@ -96,9 +96,9 @@ def test_an_untrained_reader_points_as_its_roberta_does():
     inputs = batch_of(encode(corpus, TextConfig(), pieces)[0], extra=2).inputs
     config = ModelConfig(input_module="encoder", encoder_pointers=True, kinds=True, hidden=8)
     model = built(config, pieces)
-    shapes = jax.eval_shape(model.init, jax.random.key(0), inputs)
-    params = jax.tree.map(lambda p: np.zeros(p.shape, p.dtype), shapes["params"])
-    scores = jax.jit(model.predict)(model.for_answering({"params": params}), inputs).scores
+    params = jax.tree.map(np.zeros_like, model.init(jax.random.key(0), inputs)["params"])
+    predict = jax.jit(model.predict, compiler_options=runtime.compiler_options(True, is_wide=True))
+    scores = predict(model.for_answering({"params": params}), inputs).scores
     found = [float(scores.logits[0, first, more]) for first, more in RECORDED_SPANS]
     assert found == pytest.approx([*RECORDED_SPANS.values()], abs=1e-3)
 

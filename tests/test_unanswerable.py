@@ -104,3 +104,8 @@ def test_training_takes_unanswerable_questions_and_counts_them(tmp_path, capsys)
     out, err = capsys.readouterr()
     assert "answer_kept 100.0%, answer in the vocabulary 100.0%; unanswerable: 8\n" in err
     assert json.loads(out)["declines_unanswerable"] == 0
+
+
+def test_a_sample_is_the_same_each_time(scores, tmp_path):
+    path = write_rows(tmp_path / "towns.jsonl", town_rows(5, seed=3))
+    assert scores(path, "--sample=7") == scores(path, "--sample=7") | {"examples": 7}

@@ -25,6 +25,7 @@ class EvaluateFlags(Settings):
     checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
     split: str = setting("", "train, valid or test. Default: test, or all of --data.")
     data: str = setting("", "SQuAD JSON, bAbI text, JSON Lines, CSV or TSV to score on.")
+    sample: int = setting(0, "Score only so many questions of --data, the same each time.")
     prepared: str = setting("", "The run's prepared data, if it has moved.")
     predictions: str = setting("", "Write a JSON line for each question to this file.")
     json: bool = setting(False, "Print one JSON object.")
@@ -37,6 +38,8 @@ def main(argv: list[str]) -> None:
         raise InputError(f"--split={options.split}: choose {', '.join(SPLITS)}")
     if options.data and Path(options.data).resolve() == Path(options.predictions).resolve():
         raise InputError(f"{options.data}: --predictions would overwrite --data")
+    if options.sample and not options.data:
+        raise InputError("--sample needs --data")
     plugins = flags.read(PluginFlags).plugin
     find_run(options.checkpoint).read_model(plugins)
 
@@ -51,7 +54,7 @@ def main(argv: list[str]) -> None:
 
     saved = SavedModel.load(options.checkpoint, folders.pretrained_dir, plugins)
     if options.data:
-        split = file_split(saved, Path(options.data), options.split)
+        split = file_split(saved, Path(options.data), options.split, options.sample)
     else:
         split = own_split(saved, options.split or "test", folders.data_dir, options.prepared)
     if missing := split.answers_not_in_page():

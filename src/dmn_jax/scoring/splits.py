@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import random
 from pathlib import Path
 
 from dmn_jax.runs.saved_model import SavedModel
@@ -31,22 +32,22 @@ def own_split(saved: SavedModel, name: str, data_dir: str = "", prepared: str = 
         raise InputError(
             f"{config.data or '--mixture'}: has changed since training, so its splits would too"
         )
-    return _part(saved, corpus, name, f"this run's data has no {name} split")
+    return encode(saved, _part(corpus, name, f"this run's data has no {name} split"))
 
 
-def file_split(saved: SavedModel, path: Path, name: str = "") -> Split:
+def file_split(saved: SavedModel, path: Path, name: str = "", sample: int = 0) -> Split:
     """All the questions of a file, or those that its split column, or training, gave the name."""
     from dmn_prep.sources.formats import read_corpus
 
     corpus, manifest = read_corpus(path), saved.run.read_manifest()
     if not name:
-        return encode(saved, corpus)
+        return encode(saved, _sampled(corpus, sample))
     if not any(q.split == name for q in corpus.questions) and manifest["data"]["data"]:
         with contextlib.suppress(InputError, OSError):  # then it is not the file of this run
             divided = _load(dataclasses.replace(stored_data(manifest["data"]), data=str(path)))
             corpus = divided if divided.hash() == manifest["corpus_hash"] else corpus
     problem = f"{path}: no row has the split {name}, nor did training this model give it one"
-    return _part(saved, corpus, name, problem)
+    return encode(saved, _sampled(_part(corpus, name, problem), sample))
 
 
 def encode(saved: SavedModel, corpus: Corpus) -> Split:
@@ -63,7 +64,13 @@ def _load(config: DataConfig, data_dir: str = "") -> Corpus:
     return load_dataset(config, source_files(config, data_folder(data_dir)))
 
 
-def _part(saved: SavedModel, corpus: Corpus, name: str, problem: str) -> Split:
+def _part(corpus: Corpus, name: str, problem: str) -> Corpus:
     if not (questions := [question for question in corpus.questions if question.split == name]):
         raise InputError(problem)
-    return encode(saved, Corpus(corpus.pages, questions))
+    return Corpus(corpus.pages, questions)
+
+
+def _sampled(corpus: Corpus, count: int) -> Corpus:
+    if not 0 < count < len(corpus.questions):
+        return corpus
+    return Corpus(corpus.pages, random.Random(0).sample(corpus.questions, count))
