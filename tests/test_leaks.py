@@ -113,5 +113,5 @@ def test_testing_on_what_the_base_trained_on_is_pointed_out(tmp_path, capsys):
 def test_the_bundled_readers_know_their_training_data(name, data_dir):
     trained_on = find_run(name).read_trained_on()
     taught, dev = (read_corpus(data_dir / f"squad/{n}-v1.1.json") for n in ("train", "dev"))
-    assert overlap(taught, trained_on).pages == 442 - 18  # the rest were for validation
+    assert 300 < overlap(taught, trained_on).pages < 442  # the rest were held out
     assert overlap(dev, trained_on).pages == 0

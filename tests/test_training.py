@@ -236,7 +236,7 @@ def test_prepared_data_trains_with_only_the_training_libraries(tmp_path):
         (["--dropout=1"], "must be at least 0 and below 1"),
         (["--learning_rate=nan"], "must be at least 0"),
         (["--hops=many"], "hops"),
-        (["--selection=best"], "choose ranked, random, latest"),
+        (["--selection=best"], "choose learned, ranked, random, latest"),
         (["--answer_module=softmax"], "needs --tokens=words"),
         (["--input_module=page_gru"], "needs --input_module=question_aware"),
         (["--keep_answer", "false"], "unexpected argument 'false'"),

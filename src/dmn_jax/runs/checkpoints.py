@@ -11,12 +11,16 @@ from typing import Any
 
 import jax
 import orbax.checkpoint as ocp
+from absl import logging
 
 from dmn_prep.errors import InputError
 
 CHECKSUM = "checksum"
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 SPARE_BYTES = 1_000_000  # for Orbax's own files
+
+# Older Orbax warns users that arrays may not suit their devices. Ours are all on the host.
+logging.get_absl_logger().addFilter(lambda record: "expects a target tree" not in str(record.msg))
 
 
 class Checkpoints:
