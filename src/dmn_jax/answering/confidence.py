@@ -47,7 +47,11 @@ def confidences(
         )
     elif calibration.right is not None:
         best = float(_confidence(calibration, _clues(guess, examples, row)))
-    if guess.doubt is None and calibration.on_topic and _shares_no_word(examples, row):
+    # A model with its own doubt can follow a synonym, if it has sentences to choose from.
+    needs_a_word = guess.doubt is None or not (
+        guess.is_verdict or guess.page_length > PAGE_LENGTHS[0]
+    )
+    if needs_a_word and calibration.on_topic and _shares_no_word(examples, row):
         # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
         best = min(best, calibration.threshold / 2)
     return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
