@@ -1,4 +1,4 @@
-"""Trains `fast` further on the accurate reader's probabilities, and scores it on validation.
+"""Trains reader_accurate's selector further on its probabilities, and scores it on validation.
 
     python experiments/distil.py runs/reader_accurate WEIGHT
 
@@ -8,6 +8,7 @@ WEIGHT is the teacher's share of the loss; 0 is the control, which trains on the
 import dataclasses
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -61,7 +62,7 @@ class Taught(Model):
 
 if __name__ == "__main__":
     runtime.start(DeviceConfig())
-    student, weight = SavedModel.load("fast"), float(sys.argv[2])
+    student, weight = SavedModel.load(Path(sys.argv[1], "selector")), float(sys.argv[2])
     assert isinstance(student.model, FlaxModel)
     # The vote would be the student's own.
     teacher = with_settings(SavedModel.load(sys.argv[1]), selector_vote=0.0, read_shortlist=112)

@@ -96,10 +96,10 @@ def answers_to(corpus, reader):
 @pytest.fixture(scope="module")
 def released(reader, name, tmp_path_factory):
     """The reader that the first release bundled under this name, from the repository's history."""
-    folder, inside = tmp_path_factory.mktemp("released"), f"{RELEASE}:src/dmn_jax/bundled/{name}"
-    packed = subprocess.run(["git", "archive", inside], cwd=ROOT, capture_output=True)
-    if packed.returncode:
+    folder, inside = tmp_path_factory.mktemp("released"), f"{RELEASE}:src/dmn_jax/readers/{name}"
+    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT).returncode:
         pytest.skip("needs the git history")
+    packed = subprocess.run(["git", "archive", inside], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x"], cwd=folder, input=packed.stdout, check=True)
     return folder
 
