@@ -21,6 +21,7 @@ from samples import WORDS, batch_of, encode, town_rows, write_rows
 SMALL = ["--tokens=words", "--vectors=none", "--hidden=8", "--layers=0", "--max_steps=1"]
 
 
+@pytest.mark.slow
 def test_the_train_split_is_scored_without_trainings_help(tmp_path, capsys):
     data = write_rows(tmp_path / "towns.jsonl", town_rows(10))
     run = tmp_path / "run"

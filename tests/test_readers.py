@@ -128,6 +128,7 @@ def test_a_run_that_began_from_a_released_reader_resumes_by_its_name(released, n
     assert metrics_of(tmp_path / "run", "epoch") == [1, 2]
 
 
+@pytest.mark.slow
 def test_it_has_not_lost_two_points(pinned, name):
     corpus, _, answers = pinned
     pairs = [(a.text, q.answers) for a, q in zip(answers, corpus.questions, strict=True)]
