@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import http.server
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -27,11 +28,14 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 class Wiki(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        (title,) = parse_qs(urlsplit(self.path).query)["page"]
+        query = parse_qs(urlsplit(self.path).query)
+        (title,) = query.get("page") or query["gsrsearch"]
         self.server.titles.append(title)
+        found = {"query": {"pages": [{"title": "Found", "fullurl": "http://127.0.0.1:1/Found"}]}}
+        reply = {"parse": {"title": title, "text": f"<p>{TOWN}"}} if "page" in query else found
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(json.dumps({"parse": {"title": title, "text": f"<p>{TOWN}"}}).encode())
+        self.wfile.write(json.dumps(reply).encode())
 
     def log_message(self, *args):
         pass
@@ -63,6 +67,22 @@ def url(pointer, pretrained_dir, wiki):
         yield address
 
 
+@pytest.fixture
+def opened(url, tab):
+    tab.goto(url)
+    expect(tab.locator("#question")).not_to_have_value("")
+    return tab
+
+
+def ask_in(tab, question="When was the mill built?"):
+    tab.fill("#question", question)
+    tab.keyboard.press("Enter")
+
+
+def file(name, text):
+    return {"name": name, "mimeType": "", "buffer": text.encode()}
+
+
 def post(url, path, body, **headers):
     data = body if isinstance(body, bytes) else json.dumps(body)
     with contextlib.closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
@@ -87,7 +107,12 @@ def test_a_page_is_read_once_and_asked_by_its_id(url):
     [
         ({"text": TOWN}, {}, 400, "question must be a string"),
         ({"text": 5, "question": "q"}, {}, 400, "text must be a string"),
-        ({"text": " ", "question": "q"}, {}, 400, "empty"),
+        ({"text": " ", "question": "q"}, {}, 400, "the page is empty"),
+        ({"text": TOWN, "question": "q", "treshold": 0}, {}, 400, "'treshold' is not one of"),
+        ({"text": TOWN, "question": "q", "threshold": 2}, {}, 400, "from 0 to 1"),
+        ({"page": "folder", "question": "q"}, {}, 404, "held"),
+        ({"pages": [[]], "question": "q"}, {}, 404, "held"),
+        ({"pages": ["wikipedia"], "question": "q"}, {}, 400, "files that were sent"),
         ({"text": TOWN, "question": "q" * 1001}, {}, 400, "over 1,000 characters"),
         ({"text": TOWN, "question": "q", "top_k": 0}, {}, 400, "top_k"),
         ({"question": "q"}, {}, 400, "give one of"),
@@ -102,6 +127,17 @@ def test_a_page_is_read_once_and_asked_by_its_id(url):
 def test_a_bad_request_gets_one_message(url, body, headers, status, message):
     code, reply = post(url, "/api/ask", body, **headers)
     assert code == status and message in reply["error"]
+
+
+def test_a_threshold_is_honoured(url):
+    body = {"text": TOWN, "question": "when was the mill built"}
+    answers = [post(url, "/api/ask", body | {"threshold": t})[1]["answer"] for t in (0, 1)]
+    assert answers == ["1875", None]
+
+
+@pytest.mark.parametrize("host", ["[::1]:8000", "[::1]", "LOCALHOST:1"])
+def test_every_name_of_loopback_is_trusted(url, host):
+    assert post(url, "/api/pages", {"text": TOWN}, Host=host)[0] == 200
 
 
 def test_an_oversized_request_is_refused_unread(url):
@@ -136,11 +172,11 @@ def test_clients_at_once_get_their_own_answers(url):
 
 def test_the_shelf_drops_the_pages_used_longest_ago(monkeypatch):
     monkeypatch.setattr(shelf, "MAX_PAGES", 3)
-    monkeypatch.setattr(shelf, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr(shelf, "MAX_CHARACTERS", 12)
     held = shelf.Shelf(types.SimpleNamespace(read=lambda text: types.SimpleNamespace(text=text)))
     keys = {text: held.add(text)[0] for text in "abcad"}
     assert [text for text in keys if held.get(keys[text])] == ["a", "c", "d"]
-    held.add("123456789")
+    held.add("12345678")
     assert [text for text in keys if held.get(keys[text])] == ["d"]
 
 
@@ -196,14 +232,15 @@ def test_a_pdf_keeps_its_section_and_page_even_once_the_server_has_dropped_it(ur
     tab.fill("#question", "When was the mill built?")
     tab.keyboard.press("Enter")
     expect(tab.locator("#answer")).to_have_text("1875")
-    expect(tab.locator("#place")).to_have_text("Averil, page 2")
+    expect(tab.locator("#place")).to_have_text("a.pdf, Averil, page 2")
 
 
 def test_a_story_model_offers_its_examples(quickstart, tab):
     example = json.loads((quickstart / "examples.json").read_text())[1]
     with serving(f"--checkpoint={quickstart}") as address:
         tab.goto(address)
-        tab.select_option("#examples", index=2)
+        tab.select_option("#examples", index=1)
+        tab.click("#example")
         expect(tab.locator("#text")).to_have_value(example["story"])
         tab.get_by_role("button", name="Ask").click()
         expect(tab.locator("#answer")).to_have_text(example["answer"])
@@ -211,3 +248,129 @@ def test_a_story_model_offers_its_examples(quickstart, tab):
         tab.fill("#question", "Where is the yak?")
         tab.keyboard.press("Enter")
         expect(tab.locator("#unknown")).to_have_text("Unknown to this model: yak")
+
+        tab.click("#edit")
+        tab.fill("#text", example["story"] * 30)
+        tab.focus("#examples")
+        tab.keyboard.press("ArrowDown")
+        expect(tab.locator("#text")).to_have_value(example["story"] * 30)
+        ask_in(tab, example["question"])
+        expect(tab.locator("#note")).to_contain_text("reads only the last")
+        body = {"text": example["story"], "question": "Where is the yak?", "top_k": 20}
+        assert sum(o["confidence"] for o in post(address, "/api/ask", body)[1]["options"]) <= 1.0001
+
+
+def test_a_question_waits_for_the_page_that_is_loading(opened):
+    waiting = []
+    opened.route("**/api/pages*", waiting.append)
+    with opened.expect_request("**/api/pages*"):
+        opened.set_input_files("#file", file("a.txt", TOWN))
+    ask_in(opened)
+    opened.wait_for_timeout(100)
+    expect(opened.locator("#result")).to_be_hidden()
+    waiting[0].continue_()
+    expect(opened.locator("#answer")).to_have_text("1875")
+
+
+def test_text_survives_an_example_and_a_reload(opened):
+    example = opened.input_value("#text")
+    for text in (TOWN, MARKUP):  # the same example, twice
+        opened.fill("#text", text)
+        opened.click("#example")
+        expect(opened.locator("#text")).to_have_value(example)
+        opened.reload()
+        opened.click("#back")
+        expect(opened.locator("#text")).to_have_value(text)
+    opened.reload()
+    expect(opened.locator("#text")).to_have_value(MARKUP)
+
+
+def test_the_evidence_is_under_the_answer_and_leads_into_the_page(opened):
+    filler = "🏰 Roads go on.\n" * 200
+    opened.fill("#text", f"{filler}\n{TOWN}\n\n{filler}")
+    ask_in(opened)
+    expect(opened.locator("#evidence")).to_have_text("The mill was built in 1875.")
+    expect(opened.locator("#evidence mark")).to_be_in_viewport()
+    expect(opened.locator("#page mark")).not_to_be_in_viewport()
+    opened.click("#jump")
+    expect(opened.locator("#page mark")).to_be_in_viewport()
+    opened.click("#edit")
+    selected = (
+        "t => [t.value.slice(t.selectionStart, t.selectionEnd), t.scrollTop / t.scrollHeight]"
+    )
+    assert opened.locator("#text").evaluate(selected) == ["1875", pytest.approx(0.48, abs=0.05)]
+
+
+def test_an_error_is_plain_and_leaves_the_last_answer(opened):
+    opened.fill("#text", TOWN)
+    ask_in(opened)
+    expect(opened.locator("#answer")).to_have_text("1875")
+    opened.evaluate(
+        "size => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(size)], 'a.pdf')); "
+        "file.files = d.files; file.onchange() }",
+        MAX_REQUEST_BYTES + 1,
+    )
+    expect(opened.get_by_role("alert")).to_have_text("a.pdf is over the limit of 40 MB.")
+    expect(opened.locator("#answer")).to_be_visible()
+    opened.click("#edit")
+    opened.fill("#text", " ")
+    ask_in(opened)
+    expect(opened.get_by_role("alert")).to_have_text("the page is empty")
+
+
+@pytest.mark.parametrize(
+    ("changes", "style", "words"),
+    [
+        ({"is_guess": True}, "guess", "Only a guess"),
+        (
+            {"answer": None, "start": None, "end": None, "undecided": True},
+            "declined",
+            "built in 1875",
+        ),
+        ({"steps": [{"text": MARKUP, "source": "javascript:alert(1)"}]}, "", MARKUP),
+        ({"corrections": [["mlil", "mill"]]}, "", "Read “mlil” as “mill”"),
+    ],
+)
+def test_kinds_of_answer_look_their_part(url, opened, changes, style, words):
+    answer = post(url, "/api/ask", {"text": TOWN, "question": "when was the mill built"})[1]
+    opened.route("**/api/ask", lambda route: route.fulfill(json=answer | changes))
+    opened.fill("#text", TOWN)
+    ask_in(opened)
+    expect(opened.locator("#result")).to_contain_text(words, use_inner_text=True)
+    assert (opened.get_attribute("#answer", "class") or "") == style
+    assert opened.locator("#result a, #result img").count() == 0
+
+
+def test_several_files_and_the_wiki_s_search(opened, wiki):
+    files = [
+        file("a.txt", "The gate was built in 1702."),
+        file("b.txt", TOWN),
+        file("c.pdf", "%PDF-1"),
+    ]
+    opened.set_input_files("#file", files)
+    expect(opened.get_by_role("alert")).to_contain_text("Skipped c.pdf")
+    ask_in(opened)
+    expect(opened.locator("#place")).to_have_text("b.txt")
+    assert opened.text_content("#page") == TOWN and "mill built" not in wiki.titles
+    opened.select_option("#where", "wikipedia")
+    ask_in(opened)
+    expect(opened.locator("#place a")).to_have_attribute("href", "http://127.0.0.1:1/Found")
+    assert opened.inner_text("#page mark") == "1875" and "mill built" in wiki.titles
+
+
+def test_a_served_folder_over_ipv6(pointer, pretrained_dir, tmp_path, browser):
+    (tmp_path / "town.txt").write_text(TOWN)
+    flags = [f"--checkpoint={pointer}", f"--pretrained_dir={pretrained_dir}", f"--page={tmp_path}"]
+    with serving(*flags, f"--host={'::1' if has_ipv6() else '127.0.0.1'}") as address:
+        tab = browser.new_page()
+        tab.goto(address)
+        expect(tab.locator("#where")).to_have_value("folder")
+        ask_in(tab)
+        expect(tab.locator("#place")).to_have_text(str(tmp_path / "town.txt"))
+        tab.close()
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False

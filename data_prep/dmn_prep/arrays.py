@@ -30,6 +30,7 @@ class Kind(enum.IntEnum):
     NONE = 0  # the page does not say
     YES = 1
     NO = 2
+    MORE = 3  # what was read leads to the answer, but does not hold it
 
 
 class Tokens(NamedTuple):

@@ -12,7 +12,7 @@ from dmn_prep.settings import Settings, setting
 SPLITS = ("train", "valid", "test")
 PROBES = "probes"  # a further split, made from the validation questions to calibrate on
 FILE_SETTINGS = ("data", "valid_data", "test_data")
-MIXABLE = ("squad", "squad2", "nq")  # built-in data that --mixture can name
+MIXABLE = ("squad", "squad2", "squad_two_step", "nq")  # built-in data that --mixture can name
 BABI_TASKS = 20
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
 
@@ -24,7 +24,7 @@ class DataConfig(Settings):
     dataset: str = setting(
         "squad",
         "Built-in data, used when --data is not given.",
-        choices=("squad", "squad2", "nq", "ds1", "ds2", "ds3", "babi", "stories"),
+        choices=(*MIXABLE, "ds1", "ds2", "ds3", "babi", "stories"),
     )
     tasks: str = setting("1", "For babi: a task, or several to train jointly: 1,4-6 or all.")
     babi_variant: str = setting(
@@ -40,8 +40,8 @@ class DataConfig(Settings):
     test_data: str = setting("", "A file of test questions to go with --data.", free=True)
     mixture: tuple[str, ...] = setting(
         (),
-        "SOURCE:WEIGHT, once for each source to train on: squad, squad2, nq, a file of questions, "
-        "or a folder of pages to make questions of from templates.",
+        f"SOURCE:WEIGHT, once for each source to train on: {', '.join(MIXABLE)}, a file of "
+        "questions, or a folder of pages to make questions of from templates.",
         free=True,
     )
     mixture_size: int = setting(50_000, "Training questions drawn from --mixture.", minimum=1)
@@ -49,6 +49,9 @@ class DataConfig(Settings):
         0.0,
         "Add this share of questions again, with the answer taken out or on a related page.",
         below=1,
+    )
+    made_keywords: float = setting(
+        0.0, "Cut this share of the short questions down to keywords.", below=1
     )
     max_examples: int = setting(0, "Keep this many random questions of each split; 0 keeps all.")
     split_seed: int = setting(0, "Seeds the division into training, validation and test.")
@@ -91,10 +94,11 @@ class DataConfig(Settings):
     def unused(self) -> set[str]:
         """The settings that the others leave with no effect."""
         is_babi = self.dataset == "babi" and not (self.data or self.mixture)
+        is_altered = self.max_examples or self.made_unanswerable or self.made_keywords
         is_used = {
             "dataset": not (self.data or self.mixture),
             "mixture_size": self.mixture,
-            "split_seed": not is_babi or self.max_examples or self.made_unanswerable,
+            "split_seed": not is_babi or is_altered,
         }
         return {name for name in is_used if not is_used[name]}
 
@@ -141,6 +145,9 @@ class TextConfig(Settings):
         choices=("learned", "ranked", "random", "latest"),
     )
     context: bool = setting(False, "Read the page's title, and the headings above each fact.")
+    fetches: bool = setting(
+        False, "Let a hop ask for the facts that its own leads to, and read again with those."
+    )
     max_facts: int = setting(24, "Most facts read for a question.", minimum=1)
     train_tokens: int = setting(160, "Most tokens read for a training question; 0 is no limit.")
     read_tokens: int = setting(512, "Most tokens read for any other question; 0 is no limit.")
@@ -161,6 +168,8 @@ class TextConfig(Settings):
                 raise InputError(f"--{name} needs --tokens=words")
         if self.selection == "learned" and not (self.context and self.tokens == "pieces"):
             raise InputError("--selection=learned needs --context and --tokens=pieces")
+        if self.fetches and self.selection != "learned":
+            raise InputError("--fetches needs --selection=learned")
         if self.verbatim and self.vectors != "none":
             raise InputError("--verbatim needs --vectors=none")
         for name in ("train_tokens", "read_tokens"):

@@ -1,6 +1,7 @@
 """Pages and questions as text: what every file format is read into."""
 
 import dataclasses
+import random
 import re
 import string
 
@@ -8,6 +9,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import digest
 
 MAX_QUESTION_CHARACTERS = 1_000
+VERDICTS = ("yes", "no")
 HASHED = ("text", "id", "page", "answers", "answer_starts", "support", "page_end", "split")
 
 
@@ -29,7 +31,7 @@ class Question:
     @property
     def wants_span(self) -> bool:
         """Whether its answer should stand in the page, as a yes, a no or no answer need not."""
-        is_verdict = not self.answer_starts and {a.lower() for a in self.answers} <= {"yes", "no"}
+        is_verdict = not self.answer_starts and {a.lower() for a in self.answers} <= set(VERDICTS)
         return not is_verdict
 
     @property
@@ -61,6 +63,10 @@ class Corpus:
     def hash(self) -> str:
         """Identifies the data in a run's manifest, so what goes into it can never change."""
         return digest(self.pages, [{n: getattr(q, n) for n in HASHED} for q in self.questions])
+
+    def sample(self, count: int, seed: int) -> "Corpus":
+        count = min(count, len(self.questions))
+        return Corpus(self.pages, random.Random(seed).sample(self.questions, count))
 
     def as_split(self, split: str) -> "Corpus":
         return Corpus(self.pages, [dataclasses.replace(q, split=split) for q in self.questions])

@@ -24,6 +24,13 @@ def cache_dir() -> Path:
     return Path(os.environ.get("DMN_CACHE_DIR") or platformdirs.user_cache_dir("dmn-jax"))
 
 
+def private_cache(name: str) -> Path:
+    """A folder in it that no other user can look into."""
+    (folder := cache_dir() / name).mkdir(0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
 def decode(data: bytes, name: str, charset: str | None = None) -> str:
     """What is not Unicode is in `charset`, or that of its `<meta>`, or else Windows-1252."""
     if data.isascii():  # as a flag file is, on a bare machine that has only the training libraries

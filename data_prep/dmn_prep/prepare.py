@@ -12,7 +12,7 @@ from dmn_prep.document import outline_of
 from dmn_prep.downloads import data_folder
 from dmn_prep.files import cache_dir, checksum, digest, making, staged, write_json
 from dmn_prep.sources.datasets import load_dataset, source_files
-from dmn_prep.sources.probes import with_probes
+from dmn_prep.sources.probes import teaches_abstention, with_probes
 from dmn_prep.store.encoding import encode_corpus
 from dmn_prep.store.prepared import FORMAT, MANIFEST, Prepared, checksums, save_splits
 from dmn_prep.store.summary import summarise
@@ -60,7 +60,7 @@ def prepare(
 def _write(
     target: Path, corpus: Corpus, vocabulary: Vocabulary, data: DataConfig, text: TextConfig
 ) -> None:
-    has_mismatches = data.mixture or data.made_unanswerable
+    has_mismatches = teaches_abstention(corpus.questions)
     probed = with_probes(corpus) if text.is_ranked and not has_mismatches else corpus
     splits = encode_corpus(probed, vocabulary, text)
     manifest: dict[str, Any] = {"format": FORMAT, "corpus_hash": corpus.hash()}

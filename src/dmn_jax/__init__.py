@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dmn_jax.answering.reader import Answer, Page, Reader
+    from dmn_jax.answering.reader import Answer, Collection, Page, Reader
     from dmn_prep.errors import InputError
 
-__all__ = ["Answer", "InputError", "Page", "Reader"]
+__all__ = ["Answer", "Collection", "InputError", "Page", "Reader"]
 
 
 def __getattr__(name: str) -> Any:

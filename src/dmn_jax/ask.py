@@ -1,6 +1,8 @@
-"""Answers questions about a page. With no question given, it prompts for them.
+"""Answers questions about a page, a folder or a wiki. With no question given, it prompts for them.
 
 python -m dmn_jax.ask --wikipedia="Edsger W. Dijkstra" "where was he born"
+python -m dmn_jax.ask --page=notes/ --page=report.pdf "what is the budget for heron"
+python -m dmn_jax.ask --search_wikipedia "who designed the forth bridge"
 python -m dmn_jax.ask --checkpoint=runs/ds3 --page=page.txt [--json] [--questions=FILE]
 python -m dmn_jax.ask --checkpoint=runs/babi_dmn "Mary went to the garden. Where is Mary?"
 
@@ -9,11 +11,14 @@ A model of stories needs no page: type statements and questions, and a blank lin
 
 import dataclasses
 import functools
+import itertools
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dmn_jax.answering import display
 from dmn_jax.models.plugins import PluginFlags
@@ -24,6 +29,10 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
 from dmn_prep.settings import Settings, setting
 
+if TYPE_CHECKING:
+    from dmn_jax.answering.page import Page
+    from dmn_prep.collection.library import Library
+
 STORY_HINT = "Type statements, and questions that end with ?. A blank line starts a new story."
 TYPED_SENTENCE = re.compile(r"\w[^.!?।]*[.!?।]?")
 
@@ -33,9 +42,12 @@ class AskFlags(Settings):
     """Asking"""
 
     checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
-    page: str = setting("", "Text, PDF, Word, Markdown, HTML, CSV or wikitext; - is stdin.")
+    page: tuple[str, ...] = setting(
+        (), "Text, PDF, Word, Markdown, HTML, CSV, wikitext or a folder; - is stdin. May repeat."
+    )
     wikipedia: str = setting("", "A Wikipedia title or URL.")
-    wikipedia_api: str = setting("", "Another wiki's api.php, for --wikipedia.")
+    search_wikipedia: bool = setting(False, "Send the question to Wikipedia's search, and read on.")
+    wikipedia_api: str = setting("", "Another wiki's api.php, for the two flags above.")
     story: str = setting("", "The page's text itself, such as a bAbI story.")
     questions: str = setting("", "A file with one question a line.")
     top_k: int = setting(1, "How many answers to show.", minimum=1, below=21)
@@ -46,31 +58,36 @@ class AskFlags(Settings):
     show_text: bool = setting(False, "Print the page's extracted text, which offsets refer to.")
     json: bool = setting(False, "Print one JSON object a question.")
 
+    @property
+    def sources(self) -> int:
+        return sum(map(bool, (self.page, self.wikipedia, self.search_wikipedia, self.story)))
+
     def check(self, has_questions: bool, reads_stories: bool) -> None:
-        sources = sum(map(bool, (self.page, self.wikipedia, self.story)))
-        if sources > 1 or not (sources or reads_stories):
-            raise InputError("give one of --page=FILE, --wikipedia=TITLE and --story=TEXT")
+        if self.sources > 1 or not (self.sources or reads_stories):
+            raise InputError(
+                "give one of --page=FILE, --wikipedia=TITLE, --search_wikipedia and --story=TEXT"
+            )
         if self.threshold > 1:
             raise InputError(f"--threshold={self.threshold}: a confidence is from 0 to 1")
-        if self.page == "-" and not has_questions and not self.show_text:
+        if "-" in self.page and not has_questions and not self.show_text:
             raise InputError("--page=- uses up standard input; give the questions as arguments")
 
 
 def main(argv: list[str]) -> None:
     flags = cli.Flags(argv, __doc__, AskFlags, cli.Folders, PluginFlags, arguments=True)
     options = flags.read(AskFlags)
-    is_typed = not (options.page or options.wikipedia or options.story)
-    questions = given_questions(flags.arguments, options.questions, is_typed)
+    pages, arguments = further_pages(flags.arguments) if options.page else ([], flags.arguments)
+    options = dataclasses.replace(options, page=(*options.page, *pages))
+    is_typed = not options.sources
+    questions = given_questions(arguments, options.questions, is_typed)
     plugins = flags.read(PluginFlags).plugin
     model, preparation = find_run(options.checkpoint).read_model(plugins)
     options.check(bool(questions), preparation.selection == "latest")
 
-    from dmn_prep.pages import fetch_wikipedia, load_page
-
-    text = load_page(options.page) if options.page else options.story
-    if options.wikipedia:
-        text = fetch_wikipedia(options.wikipedia, options.wikipedia_api or None)
+    text = opened(options)
     if options.show_text:
+        if not isinstance(text, str):
+            raise InputError("--show_text needs one page")
         print(text, end="" if text.endswith("\n") else "\n")
         if not questions:
             return
@@ -80,26 +97,55 @@ def main(argv: list[str]) -> None:
 
     runtime.cache_compilations()
     reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir, plugins)
-    read = functools.lru_cache(maxsize=1)(reader.read)
+    read = functools.lru_cache(maxsize=1)(lambda text: noted(reader.read(text)))
     how = options.top_k, None if options.threshold < 0 else options.threshold
     answers: Iterable[Answer]
     if is_typed:
         stories = typed_stories(questions or prompted(STORY_HINT), is_prompted=not questions)
         answers = (read(story).ask(question, *how) for story, question in stories)
     else:
-        page = read(text)  # one with no words is refused before any prompt
-        if page.note:
-            cli.note(f"note: {page.note}")
+        # A page with no words is refused before any prompt.
+        page = read(text) if isinstance(text, str) else reader.search(text)
         typed = (page.ask(question, *how) for question in prompted_questions())
         answers = page.ask_many(questions, *how) if questions else typed
     show_gates = flags.given(AskFlags).get("gates", not model.points)
     for answer in answers:
+        shown = functools.partial(display.as_text, answer, show_gates, not isinstance(text, str))
         if options.json:
             print(json.dumps(display.as_json(answer)), flush=True)
         elif len(questions) > 1:
-            print(f"> {display.plain(answer.question)}\n{display.as_text(answer, show_gates)}\n")
+            print(f"> {display.plain(answer.question)}\n{shown()}\n")
         else:
-            print(display.as_text(answer, show_gates), flush=True)
+            print(shown(), flush=True)
+
+
+def further_pages(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """A shell turns `--page notes/*.md` into one page and further arguments, before any question.
+
+    The last argument is a question if it is a bare word, whatever files there are.
+    """
+    pages = list(itertools.takewhile(os.path.exists, arguments))
+    if pages == arguments and pages and not re.search(r"[/\\]|\.\w", pages[-1]):
+        pages.pop()
+    return pages, arguments[len(pages) :]
+
+
+def opened(options: AskFlags) -> "str | Library":
+    from dmn_prep.collection import open_pages
+    from dmn_prep.collection.wiki import WikiSearch
+    from dmn_prep.pages import fetch_wikipedia
+
+    if options.search_wikipedia:
+        return WikiSearch(options.wikipedia_api)
+    if options.wikipedia:
+        return fetch_wikipedia(options.wikipedia, options.wikipedia_api)
+    return open_pages(options.page) if options.page else options.story
+
+
+def noted(page: "Page") -> "Page":
+    if page.note:
+        cli.note(f"note: {page.note}")
+    return page
 
 
 def given_questions(arguments: list[str], file: str, is_typed: bool) -> list[str]:

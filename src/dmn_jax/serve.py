@@ -1,6 +1,6 @@
 """Serves a playground in which to ask a page questions and watch the memory's hops.
 
-python -m dmn_jax.serve [--checkpoint=runs/babi_dmn] [--port=8000]
+python -m dmn_jax.serve [--checkpoint=runs/babi_dmn] [--page=notes/] [--port=8000]
 """
 
 import dataclasses
@@ -16,14 +16,16 @@ class ServeFlags(Settings):
     """Serving"""
 
     checkpoint: str = setting(DEFAULT_READER, "A run directory, or a bundled reader's name.")
+    page: tuple[str, ...] = setting((), "Files or folders that every visitor may ask. May repeat.")
     port: int = setting(8000, "0 takes any free port.", below=2**16)
     host: str = setting("127.0.0.1", "The address to listen on. There is no authentication.")
     trusted_hosts: str = setting("", "Further names that browsers may reach it by, with commas.")
-    wikipedia_api: str = setting("", "Another wiki's api.php, to look titles up in.")
+    wikipedia_api: str = setting("", "Another wiki's api.php, to search and to look titles up in.")
 
 
 def main(argv: list[str]) -> None:
-    flags = cli.Flags(argv, __doc__, ServeFlags, cli.Folders, PluginFlags)
+    has_pages = any(argument.startswith("--page") for argument in argv)  # as in --page notes/*.md
+    flags = cli.Flags(argv, __doc__, ServeFlags, cli.Folders, PluginFlags, arguments=has_pages)
     options = flags.read(ServeFlags)
     run, plugins = find_run(options.checkpoint), flags.read(PluginFlags).plugin
     run.read_model(plugins)
@@ -32,13 +34,16 @@ def main(argv: list[str]) -> None:
     from dmn_jax.answering.reader import Reader
     from dmn_jax.playground.app import make_app
     from dmn_jax.playground.server import listen, serve
+    from dmn_prep.collection.folders import Folders
+    from dmn_prep.collection.walking import expanded
 
     runtime.cache_compilations()
     with listen(options.host, options.port) as listener:
+        folder = Folders(expanded([*options.page, *flags.arguments])) if options.page else None
         reader = Reader.load(run.path, flags.read(cli.Folders).pretrained_dir, plugins)
         reader.read("Ready.").ask("ready")  # compiles the model, so that no visitor waits for it
         hosts = [options.host, *options.trusted_hosts.replace(",", " ").split()]
-        serve(make_app(reader, hosts, options.wikipedia_api or None), listener)
+        serve(make_app(reader, hosts, options.wikipedia_api or None, folder), listener)
 
 
 if __name__ == "__main__":

@@ -12,15 +12,19 @@ MAX_PDF_SECONDS = 120
 
 
 def too_long(name: str) -> InputError:
-    return InputError(f"{name}: the page is over the limit of {MAX_PAGE_CHARACTERS:,} characters")
+    return _about(name, f"the page is over the limit of {MAX_PAGE_CHARACTERS:,} characters")
 
 
 def too_large(name: str) -> InputError:
     return InputError(f"{name}: the file is over the limit of {MAX_PAGE_BYTES // 10**6} MB")
 
 
-def check_page(text: str, name: str) -> None:
+def check_page(text: str, name: str = "") -> None:
     if len(text) > MAX_PAGE_CHARACTERS:
         raise too_long(name)
     if not text.strip():
-        raise InputError(f"{name}: the page is empty")
+        raise _about(name, "the page is empty")
+
+
+def _about(name: str, problem: str) -> InputError:
+    return InputError(f"{name}: {problem}" if name else problem)

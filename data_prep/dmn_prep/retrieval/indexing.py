@@ -8,7 +8,7 @@ import numpy as np
 
 from dmn_prep.arrays import ABSENT, Form, Tokens, ranges
 from dmn_prep.config import TextConfig
-from dmn_prep.document import Context, Document
+from dmn_prep.document import Document
 from dmn_prep.errors import InputError
 from dmn_prep.retrieval.context import parents, with_context
 from dmn_prep.retrieval.learned import LearnedRanker, meanings
@@ -33,8 +33,10 @@ class IndexedPage:
     parent: Int[np.ndarray, " F"]  # the heading that is read with each fact, or ABSENT
     learned: LearnedRanker | None
 
-    def context(self, fact: int) -> Context:
-        return self.text.context_at(int(self.tokens.start[self.tokens.fact_start[fact]]))
+    def bounds(self, fact: int) -> tuple[int, int]:
+        """Its characters."""
+        tokens, first = self.tokens, self.tokens.fact_start[fact]
+        return int(tokens.start[first]), int(tokens.end[first + tokens.fact_length[fact] - 1])
 
 
 def index_page(text: str, vocabulary: Vocabulary, config: TextConfig) -> IndexedPage:

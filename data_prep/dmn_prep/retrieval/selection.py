@@ -1,12 +1,14 @@
 """Trims a page to the facts that one question will read, and finds its targets among them."""
 
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 
 from dmn_prep.arrays import ABSENT, LOST, Examples, Kind, Tokens, ranges
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Question, answer_class, find_answer
+from dmn_prep.retrieval.following import led_on
 from dmn_prep.retrieval.indexing import IndexedPage
 from dmn_prep.retrieval.ranking import is_content, stems_of
 from dmn_prep.shapes import Float, Int
@@ -14,23 +16,40 @@ from dmn_prep.text.pretrained import WordPieces
 from dmn_prep.text.vocabulary import UNKNOWN, Vocabulary
 from dmn_prep.text.words import as_running_text, question_words, spaces_before, words_of
 
+HALFWAY = 3  # one two-step question in so many is trained on without its second step
+
 
 def make_example(
-    page: IndexedPage, question: Question, vocabulary: Vocabulary, config: TextConfig
+    page: IndexedPage,
+    question: Question,
+    vocabulary: Vocabulary,
+    config: TextConfig,
+    leads: tuple[int, ...] = (),
 ) -> Examples:
-    """`page` must be only as much of the page as the question may see."""
+    """`page` must be only as much of the page as the question may see.
+
+    `leads` are places in the facts that the hops chose on a first reading, the first hop's first.
+    """
     tokens, training = page.tokens, question.split == "train"
     words = question_words(question.text, config.punctuation, config.verbatim)
-    if page.learned:
-        words = page.speller.mended(words, page.ranker.stem_numbers, page.learned.pieces)
-    priority, relevance = _prioritise(page, words, config, _hidden(tokens, question))
+    mended = corrections(page, words)
+    words = [mended.get(word, word) for word in words]
+    hidden, held = _facts_over(tokens, question.hidden), [_fact_at(tokens, at) for at in leads]
+    priority, relevance = _prioritise(page, words, config, hidden, held)
+    priority[held] = np.inf
 
     support = [_fact_at(tokens, position) for position in question.support]
     places = _answer_places(page, question, priority, support)
     deciding = () if question.wants_span else question.evidence
     needed = support or [_fact_at(tokens, start) for start, _ in (places or deciding)[:1]]
+    bridge = _bridge(page, question, needed, priority) if config.fetches else []
+    is_halfway = training and bool(bridge) and zlib.crc32(question.id.encode()) % HALFWAY == 0
     if training and config.keep_answer:
-        priority[needed] = np.inf
+        priority[bridge + needed] = np.inf
+    if is_halfway:
+        found = (place for answer in question.answers for place in find_answer(answer, page.text))
+        priority[needed + _facts_over(tokens, found if places else ())] = -np.inf
+        priority[bridge] = np.inf
     facts = _trim(priority, page, config.max_facts, config.token_budget(training))
 
     chosen = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
@@ -39,6 +58,9 @@ def make_example(
     kept = any(span[0] != ABSENT for span in spans)
     if support or (question.answers and not question.wants_span):
         kept = slots.keys() >= set(needed)
+    if config.fetches and not support:  # a fact for each of two hops
+        needed = (bridge or needed) + needed
+    answer = Kind.MORE if is_halfway else _answer_number(question, vocabulary)
     number, stem, rarity = _encode_question(page, words, question.text, vocabulary, config)
     row = Examples(
         facts=facts.astype(np.int32),
@@ -47,7 +69,7 @@ def make_example(
         question_stem=stem,
         question_rarity=rarity,
         size=np.array([len(chosen), len(facts), len(number)], np.int32),
-        answer=np.array(_answer_number(question, vocabulary), np.int32),
+        answer=np.array(answer, np.int32),
         span=np.array(spans[0] if spans else (ABSENT, ABSENT), np.int32),
         support=np.array([slots.get(fact, LOST) for fact in needed] or [ABSENT], np.int32),
         answer_kept=np.array(kept),
@@ -56,8 +78,14 @@ def make_example(
     return Examples(*(array[None] for array in row))
 
 
+def corrections(page: IndexedPage, words: list[str]) -> dict[str, str]:
+    if not page.learned:
+        return {}
+    return page.speller.corrections(words, page.ranker.stem_numbers, page.learned.pieces)
+
+
 def _prioritise(
-    page: IndexedPage, words: list[str], config: TextConfig, hidden: list[int]
+    page: IndexedPage, words: list[str], config: TextConfig, hidden: list[int], held: list[int]
 ) -> tuple[Float[np.ndarray, " facts"], Float[np.ndarray, "facts R"]]:
     """Each fact's claim to be read, and what the model is told of the reasons."""
     count = len(page.tokens.fact_start)
@@ -65,6 +93,7 @@ def _prioritise(
     if config.is_ranked:
         signals, weights = page.ranker.signals(words), np.array(config.ranking_weights)
         score = page.learned.scores(words, signals) if page.learned else signals @ weights
+        score = led_on(page, words, score, held[0]) if held else score
     elif config.selection == "latest":
         score = np.arange(count, dtype=float)
     else:  # seeded by the question, so that evaluation and asking read the same facts
@@ -77,9 +106,28 @@ def _prioritise(
     return score, signals
 
 
-def _hidden(tokens: Tokens, question: Question) -> list[int]:
-    ends = ((_fact_at(tokens, start), _fact_at(tokens, end - 1)) for start, end in question.hidden)
+def _facts_over(tokens: Tokens, places: Iterable[tuple[int, int]]) -> list[int]:
+    ends = ((_fact_at(tokens, start), _fact_at(tokens, end - 1)) for start, end in places)
     return list({fact for first, last in ends for fact in range(first, last + 1)})
+
+
+def _bridge(
+    page: IndexedPage, question: Question, needed: list[int], priority: np.ndarray
+) -> list[int]:
+    """Of the evidence that lacks the answer, the fact that is likeliest to be found first."""
+    if question.support or not needed or len(question.evidence) < 2:
+        return []
+    spans = question.answers if question.wants_span else ()
+    apart = [
+        (start, end)
+        for start, end in question.evidence
+        if needed[0] not in _facts_over(page.tokens, [(start, end)])
+        and not any(find_answer(answer, page.text[start:end]) for answer in spans)
+    ]
+    if not 0 < len(apart) < len(question.evidence):
+        return []
+    is_elsewhere = page.ranker.paragraph != page.ranker.paragraph[needed[0]]
+    return [max(_facts_over(page.tokens, apart), key=lambda f: (is_elsewhere[f], priority[f]))]
 
 
 def _trim(

@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import random
 from pathlib import Path
 
 from dmn_prep import downloads
@@ -11,10 +10,12 @@ from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
 from dmn_prep.sources import babi_tasks
 from dmn_prep.sources.formats import read_corpus
+from dmn_prep.sources.keywords import with_keywords
 from dmn_prep.sources.mixture import mix
 from dmn_prep.sources.splits import EIGHTY_TEN_TEN, by_page, by_question, divide
 from dmn_prep.sources.stories import generate_stories
 from dmn_prep.sources.templated import questions_about
+from dmn_prep.sources.two_step import joined_in_pairs
 from dmn_prep.sources.unanswerable import with_unanswerable
 from dmn_prep.text.words import words_of
 
@@ -25,6 +26,7 @@ STORIES = 5_000
 PUBLIC = {
     "squad": {"train": downloads.SQUAD_TRAIN, "test": downloads.SQUAD_DEV},
     "squad2": {"train": downloads.SQUAD2_TRAIN, "test": downloads.SQUAD2_DEV},
+    "squad_two_step": {"train": downloads.SQUAD_TRAIN, "test": downloads.SQUAD_DEV},
     "nq": {"train": downloads.NATURAL_QUESTIONS},
 }
 
@@ -67,6 +69,7 @@ def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
         corpus = _load_and_split(config, files)
     if config.max_examples:
         corpus = _sample(corpus, config.max_examples, config.split_seed)
+    corpus = with_keywords(corpus, config.made_keywords, config.split_seed)
     return with_unanswerable(corpus, config.made_unanswerable, config.split_seed)
 
 
@@ -95,7 +98,7 @@ def _load_and_split(config: DataConfig, files: dict[str, Path]) -> Corpus:
     for split in ("valid", "test"):
         if split in files:
             corpus += read_corpus(files[split]).as_split(split)
-    return corpus
+    return joined_in_pairs(corpus) if config.dataset == "squad_two_step" else corpus
 
 
 def _ds1(questions: list[Question], seed: int) -> list[Question]:
@@ -144,8 +147,5 @@ def _split_own(questions: list[Question], files: dict[str, Path], seed: int) -> 
 
 
 def _sample(corpus: Corpus, count: int, seed: int) -> Corpus:
-    questions = []
-    for split in SPLITS:
-        members = [q for q in corpus.questions if q.split == split]
-        questions += random.Random(seed).sample(members, min(count, len(members)))
-    return Corpus(corpus.pages, questions)
+    splits = (Corpus([], [q for q in corpus.questions if q.split == split]) for split in SPLITS)
+    return Corpus(corpus.pages, [q for some in splits for q in some.sample(count, seed).questions])

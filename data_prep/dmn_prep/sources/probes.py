@@ -2,11 +2,17 @@
 
 import dataclasses
 import random
+from collections.abc import Iterable
 
 from dmn_prep.config import PROBES
 from dmn_prep.corpus import Corpus, Question
 
 EXCERPT_PARAGRAPHS = (1, 2, 4, 8)
+MIN_UNANSWERABLE = 50  # fewer cannot teach when to abstain
+
+
+def teaches_abstention(questions: Iterable[Question]) -> bool:
+    return sum(q.split == "valid" and not q.answers for q in questions) >= MIN_UNANSWERABLE
 
 
 def with_probes(corpus: Corpus) -> Corpus:

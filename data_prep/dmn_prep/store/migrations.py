@@ -11,7 +11,7 @@ from dmn_prep.config import DataConfig, TextConfig
 DATA = {
     "dataset": "squad", "tasks": "1", "babi_variant": "en", "valid_share": 0.1,
     "data": "", "valid_data": "", "test_data": "", "max_examples": 0, "split_seed": 0,
-    "mixture": [], "mixture_size": 50_000, "made_unanswerable": 0.0,
+    "mixture": [], "mixture_size": 50_000, "made_unanswerable": 0.0, "made_keywords": 0.0,
 }  # fmt: skip
 TEXT = {
     "tokens": "pieces", "pretrained": "sentence-transformers/all-MiniLM-L6-v2",
@@ -19,6 +19,7 @@ TEXT = {
     "end_token": False, "max_words": 64, "long_sentences": "split", "selection": "ranked",
     "max_facts": 24, "train_tokens": 160, "read_tokens": 512, "keep_answer": True, "trim_seed": 0,
     "ranking_weights": [1.26, -0.65, 2.49, 2.06, 0.46, 0.76, 0.39, 0.17], "context": False,
+    "fetches": False,
 }  # fmt: skip
 
 

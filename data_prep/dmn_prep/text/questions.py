@@ -12,6 +12,7 @@ WANTS_MORE = re.compile(
     r"\bor\b(?! not\b)|^\w+ (you|anyone|someone) (please )?(tell|know|say|list|name|give|show)\b",
     re.IGNORECASE,
 )
+ASKING = re.compile(r"\b(wh(at|ich|om?|ose|en|ere|y)|how)\b(?!( \w+)?\W*$)", re.IGNORECASE)
 SEVERAL = re.compile(
     r"^(list|name all)\b|\b(list of|all the|all of the)\b|^(what|which|who) (\w+ )?(are|were)\b"
     r"|^(what|which) \w+[^s\W]s\b|^what (do|should) (i|we|you) (need|bring|pack)\b|^\w+[^s\W]s\W*$",
@@ -25,3 +26,7 @@ def asks_yes_or_no(question: str) -> bool:
 
 def asks_for_several(question: str) -> bool:
     return bool(SEVERAL.search(question))
+
+
+def is_keywords(question: str) -> bool:
+    return not AUXILIARY.match(question) and not ASKING.search(question)

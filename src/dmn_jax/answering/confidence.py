@@ -11,7 +11,6 @@ import numpy as np
 
 from dmn_jax.answering.decoding import Guess
 from dmn_jax.runs.calibration import Calibration
-from dmn_prep.arrays import ABSENT, Examples
 from dmn_prep.shapes import Float
 from dmn_prep.store.prepared import Split
 from dmn_prep.text.answers import f1
@@ -34,27 +33,28 @@ def threshold_for(calibration: Calibration, guess: Guess) -> float:
     return VERDICT_THRESHOLD if guess.is_verdict else calibration.threshold
 
 
-def confidences(
-    calibration: Calibration, guess: Guess, examples: Examples, row: int
-) -> list[float]:
-    """One for each candidate: the best one's, scaled by how much less likely the others are."""
-    best = guess.best.probability
-    if guess.is_verdict:
-        best = (
-            float(_chance(calibration.verdict, _verdict_clues(guess)))
-            if calibration.verdict
-            else best
-        )
-    elif calibration.right is not None:
-        best = float(_confidence(calibration, _clues(guess, examples, row)))
-    # A model with its own doubt can follow a synonym, if it has sentences to choose from.
-    needs_a_word = guess.doubt is None or not (
-        guess.is_verdict or guess.page_length > PAGE_LENGTHS[0]
-    )
-    if needs_a_word and calibration.on_topic and _shares_no_word(examples, row):
-        # On a page of a sentence or two the guess has no rivals, and the fit is fooled by it.
+def confidences(calibration: Calibration, guess: Guess) -> list[float]:
+    """One for each candidate. The others' are in proportion, within what the best one leaves."""
+    best = _fitted(calibration, guess) * guess.trust
+    if calibration.on_topic and guess.match.shares_no_word and not _can_follow_synonyms(guess):
         best = min(best, calibration.threshold / 2)
-    return [min(best * c.probability / guess.best.probability, 1.0) for c in guess.candidates]
+    others = [candidate.probability for candidate in guess.candidates[1:]]
+    scale = min(best / guess.best.probability, (1 - best) / max(sum(others), 1e-9))
+    return [min(best, 1.0), *(max(scale, 0) * other for other in others)]
+
+
+def _fitted(calibration: Calibration, guess: Guess) -> float:
+    if guess.is_verdict and calibration.verdict:
+        return float(_chance(calibration.verdict, _verdict_clues(guess)))
+    if not guess.is_verdict and calibration.right is not None:
+        return float(_confidence(calibration, _clues(guess)))
+    return guess.best.probability
+
+
+def _can_follow_synonyms(guess: Guess) -> bool:
+    """On a page of a sentence or two a guess has no rivals, and the fit is fooled by it."""
+    has_rivals = guess.match.page_length > PAGE_LENGTHS[0]
+    return guess.doubt is not None and not guess.is_verdict and has_rivals
 
 
 def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
@@ -65,7 +65,7 @@ def calibrate(split: Split, guesses: list[Guess]) -> Calibration:
     is_verdict = np.array([guess.is_verdict for guess in guesses])
     fitted = Calibration()
     if rows := np.flatnonzero(~is_verdict).tolist():
-        clues = np.stack([_clues(guesses[row], split.examples, row) for row in rows])
+        clues = np.stack([_clues(guesses[row]) for row in rows])
         fitted = _for_spans(clues, is_right[rows], is_on_topic[rows], guesses[0].doubt is not None)
     if is_verdict.sum() < MIN_VERDICTS:
         return fitted
@@ -117,23 +117,17 @@ def _doubts(guess: Guess) -> list[float]:
     return [np.arcsinh(guess.doubt), np.log1p(np.logaddexp(0, guess.doubt))]
 
 
-def _clues(guess: Guess, examples: Examples, row: int) -> Float[np.ndarray, " clues"]:
+def _clues(guess: Guess) -> Float[np.ndarray, " clues"]:
     probability = np.clip(guess.best.probability, 1e-6, 1 - 1e-6)
     clues = [1.0, np.log(probability), -np.log1p(-probability)]
-    relevance = examples.relevance[row].astype(float)
-    if not relevance.size:
-        return np.array(clues + _doubts(guess))
-    rarity = examples.question_rarity[row].astype(float)
-    missing = rarity[examples.question_stem[row] == ABSENT].sum()
-    # A short page lacks more of a question's words even when it holds the answer.
-    length = np.log(np.clip(guess.page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
-    clues += [missing / (rarity.sum() + 1), np.log1p(missing), length, length * np.log1p(missing)]
-    return np.concatenate([clues, np.log1p(relevance[guess.best.fact]), _doubts(guess)])
-
-
-def _shares_no_word(examples: Examples, row: int) -> bool:
-    stems = examples.question_stem[row][examples.question_rarity[row] > 0]
-    return len(stems) > 0 and bool((stems == ABSENT).all())
+    page_length, rarity, missing, _, is_keywords = guess.match
+    if guess.relevance.size:
+        # A short page lacks more of a question's words even when it holds the answer.
+        length = np.log(np.clip(page_length, *PAGE_LENGTHS) / PAGE_LENGTHS[1])
+        clues += [missing / (rarity + 1), np.log1p(missing), length, length * np.log1p(missing)]
+        clues += np.log1p(guess.relevance[guess.best.fact].astype(float)).tolist()
+    doubts = _doubts(guess)  # a model doubts keywords more than it should
+    return np.array(clues + doubts + [is_keywords * clue for clue in (1, *doubts) if doubts])
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

@@ -13,8 +13,10 @@ from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
 from dmn_prep.text.lists import is_heading, whole_list
-from dmn_prep.text.questions import asks_for_several, asks_yes_or_no
+from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords
 from dmn_prep.text.vocabulary import Vocabulary, WholeWords
+
+AGREEMENT = 0.75  # the share of a span's probability that is its expected F1
 
 
 class Selected(Protocol):
@@ -47,15 +49,28 @@ class Candidate(NamedTuple):
     fact: int  # the evidence, counted among the facts that were read; ABSENT if no hop chose
 
 
+class Match(NamedTuple):
+    """How well the question's words fit the page."""
+
+    page_length: int
+    rarity: float  # summed over its words
+    missing: float  # the same, for those that the page lacks
+    shares_no_word: bool
+    is_keywords: bool
+
+
 @dataclasses.dataclass(frozen=True)
 class Guess:
     candidates: list[Candidate]  # best first
     facts: Int[np.ndarray, "F 2"]  # the characters of each fact that was read
     attention: Float[np.ndarray, "F P"]
+    relevance: Float[np.ndarray, "F R"]
+    match: Match
     loss: float
-    page_length: int
     doubt: float | None = None  # the log-odds that the page does not say, if the model can tell
     is_verdict: bool = False  # its candidates are yes and no
+    wants_more: float = 0.0  # the chance that what was read only leads to the answer
+    trust: float = 1.0  # how far a search believes that the page is the right one
 
     @property
     def best(self) -> Candidate:
@@ -66,16 +81,40 @@ class Guess:
         """The facts that stand in the page's text, as its title may not."""
         return self.facts[:, 0] < self.facts[:, 1]
 
+    def picks(self, page: str) -> list[int]:
+        """Each hop's choice among the facts that say something, as a heading does not."""
+        says = self.written & [not is_heading(page, start) for start in self.facts[:, 0].tolist()]
+        gates = self.attention if self.attention.size else np.zeros((len(says), 1))
+        return (gates + 2 * says[:, None]).argmax(0).tolist()
+
+    def chosen(self, page: str) -> list[list[int]]:
+        """The characters of those facts."""
+        return self.facts[self.picks(page)].tolist()
+
+    def within(self, start: int, end: int, moved_to: int = 0) -> "Guess | None":
+        """As if only this stretch of the page had been read; None if the answer is not from it."""
+        is_inside = (start <= self.facts[:, 0]) & (self.facts[:, 1] <= end)
+        if not is_inside[self.best.fact]:
+            return None
+        shift = moved_to - start
+        candidates = [
+            c
+            if c.start is None or c.end is None
+            else c._replace(start=c.start + shift, end=c.end + shift)
+            for c in self.candidates
+            if is_inside[c.fact]
+        ]
+        facts = np.where(is_inside[:, None], self.facts + shift, 0)
+        return dataclasses.replace(self, candidates=candidates, facts=facts)
+
     def to_json(self) -> list[Any]:
-        arrays = self.facts.tolist(), self.attention.tolist()
-        return [self.candidates, *arrays, self.loss, self.page_length, self.doubt, self.is_verdict]
+        return [v.tolist() if isinstance(v, np.ndarray) else v for v in vars(self).values()]
 
     @classmethod
     def from_json(cls, values: list[Any]) -> "Guess":
-        candidates, facts, attention, *numbers = values
-        return cls(
-            [Candidate(*c) for c in candidates], np.array(facts), np.array(attention), *numbers
-        )
+        candidates, facts, attention, relevance, match, *numbers = values
+        arrays = map(np.array, (facts, attention, relevance))
+        return cls([Candidate(*c) for c in candidates], *arrays, Match(*match), *numbers)  # type: ignore[arg-type, call-arg]
 
 
 def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabulary) -> Guess:
@@ -108,22 +147,33 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
         spans = zip(*(column.tolist() for column in columns), strict=True)
         candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
-    guess = Guess(candidates, bounds, attention, float(reading.loss), len(page))
+    question, relevance = selected.question(row).text, examples.relevance[row, : len(facts)]
+    match = _match(question, len(page), examples.question_rarity[row], examples.question_stem[row])
+    guess = Guess(candidates, bounds, attention, relevance, match, float(reading.loss))
     if likeliest.kinds is None:
         return guess
-    return _of_its_kind(guess, likeliest.kinds.tolist(), selected.question(row).text, page)
+    return _of_its_kind(guess, likeliest.kinds.tolist(), question, page)
+
+
+def _match(question: str, page_length: int, rarity: np.ndarray, stems: np.ndarray) -> Match:
+    rarity, is_missing = rarity.astype(float), stems == ABSENT
+    shares_no_word = bool(rarity.any() and is_missing[rarity > 0].all())
+    sums = float(rarity.sum()), float(rarity[is_missing].sum())
+    return Match(page_length, *sums, shares_no_word, is_keywords(question))
 
 
 def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> Guess:
     """A yes/no question is never answered with a span, and a list is given whole."""
-    none, yes, no, any_span = kinds
-    verdict = float(np.logaddexp(yes, no))
-    if not asks_yes_or_no(question) and verdict < any_span:
+    nothing, yes, no, more, any_span = kinds
+    none, verdict = float(np.logaddexp(nothing, more)), float(np.logaddexp(yes, no))
+    guess = dataclasses.replace(guess, wants_more=math.exp(more))
+    may_want_verdict = verdict > max(any_span, none) and guess.match.is_keywords
+    if not (asks_yes_or_no(question) or may_want_verdict):
         candidates = guess.candidates
         if asks_for_several(question):
             candidates = pool([_whole_list(candidate, page) for candidate in candidates])
-        return dataclasses.replace(guess, candidates=candidates, doubt=none - any_span)
-    fact = _deciding_fact(guess, page)
+        return dataclasses.replace(guess, candidates=agreed(candidates), doubt=none - any_span)
+    fact = guess.picks(page)[-1]
     chances = sorted([(math.exp(yes - verdict), "yes"), (math.exp(no - verdict), "no")])
     candidates = [Candidate(word, None, None, p, fact) for p, word in reversed(chances)]
     return dataclasses.replace(guess, candidates=candidates, doubt=none - verdict, is_verdict=True)
@@ -135,11 +185,14 @@ def _whole_list(candidate: Candidate, page: str) -> Candidate:
     return candidate._replace(text=page[start:end], start=start, end=end)
 
 
-def _deciding_fact(guess: Guess, page: str) -> int:
-    """The last hop's choice among the facts that say something, as a heading does not."""
-    gates = guess.attention[:, -1:].sum(1)
-    says = guess.written & [not is_heading(page, start) for start in guess.facts[:, 0].tolist()]
-    return int(np.argmax(gates + 2 * says))
+def agreed(candidates: list[Candidate]) -> list[Candidate]:
+    """Spans that overlap support each other, so a doubt about its edges does not lose an answer."""
+    words = [set(normalise(candidate.text).split()) for candidate in candidates]
+    overlap = np.array([[2 * len(a & b) / (len(a) + len(b) or 1) for b in words] for a in words])
+    own = np.array([candidate.probability for candidate in candidates])
+    support = ((1 - AGREEMENT) * own + AGREEMENT * overlap @ own).tolist()
+    weighed = (c._replace(probability=p) for c, p in zip(candidates, support, strict=True))
+    return sorted(weighed, key=lambda candidate: -candidate.probability)
 
 
 def picks(attention: Float[np.ndarray, "F P"]) -> list[int]:

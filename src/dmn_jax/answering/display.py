@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dmn_prep.text.hyphens import without, word_breaks
 
 if TYPE_CHECKING:
-    from dmn_jax.answering.reader import Answer, Option
+    from dmn_jax.answering.answer import Answer, Option, Step
 
 # A page must not be able to send the terminal commands.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\s]+")
@@ -35,26 +35,46 @@ def as_json(answer: "Answer") -> dict[str, Any]:
         "confidence": round(answer.confidence, 4),
         "evidence": answer.evidence,
         "source": answer.source,
+        "title": answer.title,
         "section": answer.section,
         "page_number": answer.page_number,
         "attention": answer.attention.astype(float).round(4).tolist(),
         "facts": [fact._asdict() for fact in answer.facts],
-        "options": [o._asdict() | {"evidence": o.evidence.text} for o in answer.options],
+        "options": [_option(option) for option in answer.options],
         "unknown_words": answer.unknown_words,
+        "steps": [_step(step) for step in answer.steps],
+        "corrections": answer.corrections,
     }
 
 
-def as_text(answer: "Answer", show_gates: bool) -> str:
+def _option(option: "Option") -> dict[str, Any]:
+    text, start, end = option.evidence
+    return option._asdict() | {"evidence": text, "evidence_start": start, "evidence_end": end}
+
+
+def _step(step: "Step") -> dict[str, Any]:
+    return step.fact._asdict() | {k: v for k, v in step._asdict().items() if k != "fact"}
+
+
+def as_text(answer: "Answer", show_gates: bool, names_source: bool = False) -> str:
+    """`names_source` is for an answer from one of several documents."""
+    if not answer.options:
+        return "The search found nothing to read."
     best, *others = answer.options
     if answer.undecided:
         lines, others = ["Undecided: not sure enough to say yes or no. This bears on it:"], []
     elif answer.text is None:
-        lines = [f"The page does not seem to say (confidence {best.confidence:.0%}). Nearest:"]
+        pages = "pages do" if names_source else "page does"
+        lines = [f"The {pages} not seem to say (confidence {best.confidence:.0%}). Nearest:"]
     else:
         lines = [_headline(best, "only a guess: " if is_guess(answer) else "")]
-    lines += _evidence(best)
+    for hop, step in enumerate(answer.steps, 1):
+        lines += _quoted(f"Hop {hop}: {plain(step.fact.text)}", step, names_source and step.source)
+    source = names_source and answer.source
+    lines += _evidence(best, source, f"Hop {len(answer.steps) + 1}: " * bool(answer.steps))
     for number, option in enumerate(others, 2):
-        lines += [f"{number}. {_headline(option)}", *_evidence(option)]
+        lines += [f"{number}. {_headline(option)}", *_evidence(option, source)]
+    lines += [f'Read "{typed}" as "{read}".' for typed, read in answer.corrections]
     if unknown := answer.unknown_words:
         more = f" and {len(unknown) - SHOWN_UNKNOWN} more" if unknown[SHOWN_UNKNOWN:] else ""
         lines.append(f"Unknown to this model: {plain(', '.join(unknown[:SHOWN_UNKNOWN]))}{more}")
@@ -83,7 +103,7 @@ def _headline(option: "Option", caveat: str = "") -> str:
     return f"{plain(whole)}{'?' if caveat else ''}  ({caveat}confidence {option.confidence:.0%})"
 
 
-def _evidence(option: "Option") -> list[str]:
+def _evidence(option: "Option", source: object, label: str = "") -> list[str]:
     text, offset, _ = option.evidence
     marked = plain(text)
     if option.start is not None and option.end is not None:
@@ -91,10 +111,14 @@ def _evidence(option: "Option") -> list[str]:
         coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         opening, closing = ("\x1b[1;4m", "\x1b[0m") if coloured else ("[", "]")
         marked = before + opening + plain(option.text) + closing + after
-    lines = textwrap.wrap(marked, _width() - 2, break_long_words=False)
-    page = f"page {option.page_number}" if option.page_number else ""
-    if place := ", ".join(filter(None, [plain(option.section), page])):
-        lines.append(f"({place})")
+    return _quoted(label + marked, option, source)
+
+
+def _quoted(text: str, where: "Option | Step", source: object) -> list[str]:
+    lines = textwrap.wrap(text, _width() - 2, break_long_words=False)
+    page = where.page_number and f"page {where.page_number}"
+    if place := ", ".join(str(part) for part in (source, where.section, page) if part):
+        lines.append(f"({plain(place)})")
     return [f"  {line}" for line in lines]
 
 

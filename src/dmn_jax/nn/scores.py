@@ -31,7 +31,7 @@ class Likeliest(NamedTuple):
     first: Int[AnyArray, "*B N"]  # an entry, a span's first token, or a list's first item
     last: Int[AnyArray, "*B N"] | None = None  # a span's last token
     rest: Int[AnyArray, "*B L"] | None = None  # the items that follow a list's first
-    kinds: Float[AnyArray, "*B 4"] | None = None  # log-probabilities: each `Kind`, then any span
+    kinds: Float[AnyArray, "*B 5"] | None = None  # log-probabilities: each `Kind`, then any span
 
 
 class WordScores(NamedTuple):
@@ -50,7 +50,7 @@ class SpanScores(NamedTuple):
     """One softmax over all spans: [b, t, n] runs from token t to t + n, or is EXCLUDED."""
 
     logits: Float[AnyArray, "B T N"]
-    kinds: Float[AnyArray, "B 3"] | None = None  # each `Kind`, in the same softmax
+    kinds: Float[AnyArray, "B 4"] | None = None  # each `Kind`, in the same softmax
 
     def loss(self, targets: Targets) -> Loss:
         flat, longest = self.logits.reshape(len(self.logits), -1), self.logits.shape[-1]

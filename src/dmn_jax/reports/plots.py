@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from dmn_jax.answering.display import plain
 from dmn_jax.runs.sweep_results import Results, Row
@@ -16,6 +17,7 @@ from dmn_prep.files import staged
 
 COLOURS = ["#2563b0", "#d9730d", "#2e8b63", "#b83a5e", "#7553b8", "#8a6a3f", "#1698ad", "#6b7280"]
 MAX_LEGEND, MAX_LABEL = 20, 32
+DOT, DOTS_WIDTH = 5, 30  # points
 Z_95 = 1.96
 
 styled = matplotlib.rc_context(
@@ -64,6 +66,8 @@ def curves(histories: dict[str, list[dict[str, Any]]]) -> Figure:
                 title=(title if is_single else f"{split} {title}").capitalize(), xlabel="epoch"
             )
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    for axes in grid[:, 0]:
+        _keep_to_percent(axes)
     if len(histories) <= MAX_LEGEND:
         figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper")
     return figure
@@ -85,6 +89,7 @@ def sweep_scores(results: Results) -> Figure:
                 _draw_spread(axes, place + shift, row, split, COLOURS[number % len(COLOURS)], name)
         axes.set_title(f"{'Validation' if split == 'valid' else 'Test'} exact match, %")
         _name_places(axes, across, values)
+    _keep_to_percent(panels[0])
     _add_legend(figure, panels[0])
     note = "Dots are seeds. Bars: ± 1 standard deviation over seeds; for one seed, a 95% interval."
     figure.supxlabel(note, size=9, color="#5b6470")
@@ -151,7 +156,18 @@ def _draw_spread(axes: Axes, place: float, row: Row, split: str, colour: str, na
     )
     axes.plot(place, spread.mean, "_", color=colour, markersize=16, markeredgewidth=2)
     scores = [getattr(outcome, split) for outcome in scored]
-    axes.plot([place] * len(scores), scores, "o", color=colour, markersize=4, label=name)
+    for score, count in collections.Counter(scores).items():  # equal scores stand side by side
+        for number in range(count):
+            points = min(DOT + 1, DOTS_WIDTH / count) * (number - (count - 1) / 2)
+            beside = offset_copy(axes.transData, axes.get_figure(), points, units="points")  # type: ignore[arg-type]
+            style: dict[str, Any] = {"color": colour, "markersize": DOT, "markeredgecolor": "white"}
+            axes.plot(place, score, "o", label=name, transform=beside, **style)
+
+
+def _keep_to_percent(axes: Axes) -> None:
+    """The axis keeps its margin, so that a dot at 100 is whole, but names nothing beyond."""
+    low, high = axes.get_ylim()
+    axes.set_yticks([tick for tick in axes.get_yticks() if max(low, 0) <= tick <= min(high, 100)])
 
 
 def _name_places(axes: Axes, across: str, values: list[str]) -> None:

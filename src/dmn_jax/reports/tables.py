@@ -64,7 +64,7 @@ def cells(results: Results) -> list[list[str]]:
             "best seed": _number(line.get("best_seed"), "d") if has_seeds else "",
             "its valid": _number(line.get("best_valid"), ".1f") if has_seeds else "",
             "its test": _number(line.get("best_test"), ".1f") if has_seeds else "",
-            "test loss": _number(line.get("test_loss"), ".2f"),
+            "test loss": _number(line.get("test_loss"), "#.3g"),
             "parameters": _number(line.get("parameters"), ","),
             "rank": _number(line.get("rank"), "d"),
         }

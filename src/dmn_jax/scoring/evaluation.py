@@ -4,10 +4,11 @@ import collections
 import dataclasses
 import functools
 import random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
+from tqdm import tqdm
 
 from dmn_jax.answering.confidence import confidences, threshold_for
 from dmn_jax.answering.decoding import Guess, picks
@@ -18,13 +19,16 @@ from dmn_jax.scoring.measures import (
     abstention_scores,
     calibration_error,
     percent,
+    prediction,
     shuffled_exact_match,
     verdict_scores,
 )
 from dmn_prep.arrays import ABSENT
 from dmn_prep.corpus import Question
 from dmn_prep.store.prepared import Split
-from dmn_prep.text.answers import exact_match, f1
+
+if TYPE_CHECKING:
+    from dmn_jax.answering.fetching import Fetcher
 
 EXAMPLES = 4  # of each kind
 
@@ -49,6 +53,15 @@ class Evaluation:
     def of(cls, engine: Engine, split: Split, calibration: Calibration) -> "Evaluation":
         return cls(split, guess_split(engine, split), calibration)
 
+    def followed_up(self, fetcher: "Fetcher") -> "Evaluation":
+        """With the second fetches that `ask` would make, which prepared arrays cannot serve."""
+        guesses, index = list(self.guesses), functools.lru_cache(1)(fetcher.index)
+        rows = [row for row, guess in enumerate(guesses) if fetcher.wants_more(guess)]
+        for row in tqdm(rows, "Fetching", leave=False, disable=None):
+            question = dataclasses.replace(self.questions[row], split="test")
+            guesses[row] = fetcher.follow(index(self.split.page_of(row)), question, guesses[row])
+        return dataclasses.replace(self, guesses=guesses)
+
     @functools.cached_property
     def questions(self) -> list[Question]:
         return [self.split.question(row) for row in range(len(self.split))]
@@ -57,22 +70,10 @@ class Evaluation:
     def predictions(self) -> list[dict[str, Any]]:
         lines = []
         for row, (question, guess) in enumerate(zip(self.questions, self.guesses, strict=True)):
-            confidence = confidences(self.calibration, guess, self.split.examples, row)[0]
-            lines.append(
-                {
-                    "id": question.id,
-                    "question": question.text,
-                    "answer": guess.best.text,
-                    "start": guess.best.start,
-                    "end": guess.best.end,
-                    "confidence": confidence,
-                    "abstains": confidence < threshold_for(self.calibration, guess),
-                    "expected": question.answers,
-                    "exact_match": exact_match(guess.best.text, question.answers),
-                    "f1": f1(guess.best.text, question.answers),
-                    "answer_kept": bool(self.split.examples.answer_kept[row]),
-                }
-            )
+            confidence = confidences(self.calibration, guess)[0]
+            abstains = confidence < threshold_for(self.calibration, guess)
+            line = prediction(question, *guess.best[:3], confidence, abstains)
+            lines.append(line | {"answer_kept": bool(self.split.examples.answer_kept[row])})
         return lines
 
     @property

@@ -8,11 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from dmn_prep.corpus import Question
-from dmn_prep.text.answers import exact_match, normalise
+from dmn_prep.corpus import VERDICTS, Question
+from dmn_prep.text.answers import exact_match, f1, normalise
 
 SURE, WRONG_BELOW_F1 = 0.7, 0.5
-VERDICTS = ("yes", "no")
+
+
+def prediction(
+    question: Question,
+    text: str,
+    start: int | None,
+    end: int | None,
+    confidence: float,
+    abstains: bool,
+) -> dict[str, Any]:
+    """The line that `evaluate --predictions` writes, and that the scores below are made from."""
+    return {
+        "id": question.id,
+        "question": question.text,
+        "answer": text,
+        "start": start,
+        "end": end,
+        "confidence": confidence,
+        "abstains": abstains,
+        "expected": question.answers,
+        "exact_match": exact_match(text, question.answers),
+        "f1": f1(text, question.answers),
+    }
 
 
 def shuffled_exact_match(guesses: Sequence[str], questions: Sequence[Question]) -> float | None:
@@ -43,7 +65,7 @@ def calibration_error(confidences: list[float], right: list[bool], bins: int = 1
 
 
 def abstention_scores(lines: list[dict[str, Any]]) -> dict[str, float | None]:
-    """From `Evaluation.predictions`: what a user sees under the default threshold."""
+    """What a user sees under the default threshold."""
     unanswerable = [line for line in lines if not line["expected"]]
     sure = [line for line in lines if line["confidence"] >= SURE and not line["abstains"]]
     scores = {

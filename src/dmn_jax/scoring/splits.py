@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import random
 from pathlib import Path
 
 from dmn_jax.runs.saved_model import SavedModel
@@ -36,18 +35,24 @@ def own_split(saved: SavedModel, name: str, data_dir: str = "", prepared: str = 
 
 
 def file_split(saved: SavedModel, path: Path, name: str = "", sample: int = 0) -> Split:
+    return encode(saved, file_questions(saved, path, name, sample))
+
+
+def file_questions(
+    saved: SavedModel, path: Path, name: str = "", sample: int = 0, needs_pages: bool = True
+) -> Corpus:
     """All the questions of a file, or those that its split column, or training, gave the name."""
     from dmn_prep.sources.formats import read_corpus
 
-    corpus, manifest = read_corpus(path), saved.run.read_manifest()
-    if not name:
-        return encode(saved, _sampled(corpus, sample))
-    if not any(q.split == name for q in corpus.questions) and manifest["data"]["data"]:
+    corpus, manifest = read_corpus(path, needs_pages), saved.run.read_manifest()
+    if name and not any(q.split == name for q in corpus.questions) and manifest["data"]["data"]:
         with contextlib.suppress(InputError, OSError):  # then it is not the file of this run
             divided = _load(dataclasses.replace(stored_data(manifest["data"]), data=str(path)))
             corpus = divided if divided.hash() == manifest["corpus_hash"] else corpus
-    problem = f"{path}: no row has the split {name}, nor did training this model give it one"
-    return encode(saved, _sampled(_part(corpus, name, problem), sample))
+    if name:
+        problem = f"{path}: no row has the split {name}, nor did training this model give it one"
+        corpus = _part(corpus, name, problem)
+    return corpus.sample(sample, 0) if 0 < sample < len(corpus.questions) else corpus
 
 
 def encode(saved: SavedModel, corpus: Corpus) -> Split:
@@ -68,9 +73,3 @@ def _part(corpus: Corpus, name: str, problem: str) -> Corpus:
     if not (questions := [question for question in corpus.questions if question.split == name]):
         raise InputError(problem)
     return Corpus(corpus.pages, questions)
-
-
-def _sampled(corpus: Corpus, count: int) -> Corpus:
-    if not 0 < count < len(corpus.questions):
-        return corpus
-    return Corpus(corpus.pages, random.Random(0).sample(corpus.questions, count))

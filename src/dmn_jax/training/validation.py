@@ -8,9 +8,8 @@ from dmn_jax.interface import Model, Variables
 from dmn_jax.runs.calibration import Calibration
 from dmn_jax.scoring.evaluation import Evaluation, guess_split
 from dmn_prep.config import PROBES
+from dmn_prep.sources.probes import teaches_abstention
 from dmn_prep.store.prepared import Prepared
-
-MIN_UNANSWERABLE = 50  # fewer cannot teach when to abstain
 
 
 class Validator:
@@ -33,8 +32,7 @@ class Validator:
         if self.data.has(PROBES):
             probes = self.data.split(PROBES)
             return calibrate(probes, guess_split(self.engine, probes))
-        unanswerable = len(self.valid) - len(self._evaluation.answerable)
-        if self.inherited.on_topic and unanswerable < MIN_UNANSWERABLE:
+        if self.inherited.on_topic and not teaches_abstention(self._evaluation.questions):
             return self.inherited
         fitted = calibrate(self.valid, self._evaluation.guesses)
         return dataclasses.replace(fitted, verdict=fitted.verdict or self.inherited.verdict)

@@ -1,6 +1,7 @@
 """One polite request to a MediaWiki API."""
 
 import os
+import re
 import string
 import time
 from typing import Any
@@ -14,7 +15,10 @@ from dmn_prep.cli import note
 
 TIMEOUT_SECONDS = 15
 ATTEMPTS = 3
-MAX_WAIT_SECONDS = 15
+CONTACT = "set DMN_CONTACT to your e-mail or web address"
+MAX_WAIT_SECONDS = 60
+# Errors that come with HTTP 200, and say nothing about the page.
+PASSING = r"concurrency-limit|ratelimited|maxlag|readonly|internal_api_error|.*(too-busy|backend)"
 
 
 class Unavailable(Exception):
@@ -26,15 +30,24 @@ def get_json(endpoint: str, parameters: dict[str, str]) -> Any:
     for _ in range(ATTEMPTS - 1):
         if response.status_code not in (429, 503) or (wait := _wait(response)) > MAX_WAIT_SECONDS:
             break
-        note(f"{endpoint} is busy; trying again in {wait:.0f} s")
+        advice = f" (to be allowed more, {CONTACT})" if response.status_code == 429 else ""
+        note(f"{endpoint} is busy; trying again in {wait:.0f} s{advice}")
         time.sleep(wait)
         response = _get(endpoint, parameters)
     if not response.ok:
         raise Unavailable(f"{endpoint} {_refusal(response)}")
     try:
-        return response.json()
+        reply = response.json()
     except ValueError as error:
         raise Unavailable(f"{endpoint} did not answer in JSON; is it a wiki's api.php?") from error
+    if re.match(PASSING, code := _code(reply)):
+        raise Unavailable(f"{endpoint} is in passing trouble ({code!r}); try again shortly")
+    return reply
+
+
+def _code(reply: Any) -> str:
+    error = reply.get("error") if isinstance(reply, dict) else None
+    return str(error.get("code")) if isinstance(error, dict) else ""
 
 
 def _get(endpoint: str, parameters: dict[str, str]) -> requests.Response:
@@ -54,7 +67,7 @@ def _get(endpoint: str, parameters: dict[str, str]) -> requests.Response:
 def _user_agent() -> str:
     """Wikimedia asks clients to name themselves and someone to write to."""
     contact = quote(os.environ.get("DMN_CONTACT", "").strip(), safe=string.punctuation + " ")
-    about = "; ".join(filter(None, ["question answering on one page", contact]))
+    about = "; ".join(filter(None, ["question answering", contact]))
     return f"dmn-jax/0.1 ({about}) {requests.utils.default_user_agent()}"
 
 
@@ -67,7 +80,8 @@ def _wait(response: requests.Response) -> float:
 
 def _refusal(response: requests.Response) -> str:
     if response.status_code == 403:
-        return "refused the request (HTTP 403); set DMN_CONTACT to your e-mail or web address"
+        return f"refused the request (HTTP 403); {CONTACT}"
     if response.status_code == 429:
-        return f"has had too many requests (HTTP 429); try again in {max(_wait(response), 1):.0f} s"
+        wait = f"try again in {max(_wait(response), 1):.0f} s"
+        return f"has had too many requests (HTTP 429); {wait}, and {CONTACT}"
     return f"answered HTTP {response.status_code} {response.reason}"

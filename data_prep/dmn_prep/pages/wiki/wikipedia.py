@@ -1,18 +1,14 @@
 """A Wikipedia article by title or address, through the MediaWiki API and a cache on disk."""
 
-import json
 import re
-import time
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from dmn_prep.cli import note
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
-from dmn_prep.files import cache_dir, digest, write_json
 from dmn_prep.pages.limits import check_page
 from dmn_prep.pages.wiki.api_reply import read_reply
+from dmn_prep.pages.wiki.cached import cached_reply
 
 FRESH_SECONDS = 7 * 24 * 60 * 60
 
@@ -25,8 +21,6 @@ _PARSE = {
     "action": "parse",
     "prop": "text|properties",  # rendered HTML keeps the infoboxes and tables that extracts drop
     "redirects": "1",
-    "format": "json",
-    "formatversion": "2",
 }
 
 
@@ -34,27 +28,11 @@ def fetch_wikipedia(title_or_url: str, api: str | None = None) -> Document:
     """The article's plain text. `api` is the address of a wiki's api.php."""
     endpoint, page = locate(title_or_url, api)
     name = f'Wikipedia page "{" ".join(title_or_url.split())}"'
-    path = cache_dir() / "wikipedia" / f"{digest(endpoint, page)}.json"
-    cached, saved_at = _read_cache(path)
-    if cached and time.time() - saved_at < FRESH_SECONDS:
-        return _page_text(cached, name)
+    return cached_reply(endpoint, _PARSE | page, name, FRESH_SECONDS, _page_text)
 
-    from dmn_prep.pages.wiki.api_client import Unavailable, get_json
 
-    try:
-        reply = get_json(endpoint, _PARSE | page)
-    except Unavailable as error:
-        if not cached:
-            raise InputError(f"{name}: {error}") from error
-        day = time.strftime("%Y-%m-%d", time.localtime(saved_at))
-        note(f"{name}: using the copy saved on {day}, because {error}")
-        return _page_text(cached, name)
-    text = _page_text(reply, name)  # first, so that only articles are kept
-    try:
-        write_json(path, reply)
-    except (InputError, OSError) as error:
-        note(f"{name}: not cached: {error}")
-    return text
+def endpoint_of(api: str | None, language: str = "en") -> str:
+    return api or f"https://{language}.wikipedia.org/w/api.php"
 
 
 def is_address(title_or_url: str) -> bool:
@@ -73,7 +51,7 @@ def locate(title_or_url: str, api: str | None = None) -> tuple[str, dict[str, st
             language = host[1] or language
         elif not api:
             raise InputError(f"{source}: not a Wikipedia address; give its wiki's --wikipedia_api")
-    return api or f"https://{language}.wikipedia.org/w/api.php", page
+    return endpoint_of(api, language), page
 
 
 def _page_in_address(address: re.Match[str]) -> dict[str, str]:
@@ -90,13 +68,6 @@ def _page_in_address(address: re.Match[str]) -> dict[str, str]:
 
 def _titled(title: str) -> dict[str, str]:
     return {"page": " ".join(title.replace("_", " ").split())}
-
-
-def _read_cache(path: Path) -> tuple[Any, float]:
-    try:
-        return json.loads(path.read_bytes()), path.stat().st_mtime
-    except (OSError, ValueError):  # absent or damaged: fetch it again
-        return None, 0
 
 
 def _page_text(reply: Any, name: str) -> Document:

@@ -15,18 +15,18 @@ GZIP_OPENING = b"\x1f\x8b"
 MAX_UNPACKED_BYTES = 1_000_000_000
 
 
-def read_corpus(path: Path) -> Corpus:
+def read_corpus(path: Path, needs_pages: bool = True) -> Corpus:
     text, ending = _text_and_ending(path)
     is_table = ending in (".csv", ".tsv")
     if ending in (".json", ".jsonl") or (text.lstrip()[:1] in ("{", "[") and not is_table):
         if re.search(r'"paragraphs"\s*:\s*\[', text):
             corpus = squad.parse(text, path)
         else:
-            corpus = table.parse(rows.json_rows(text, path), path)
+            corpus = table.parse(rows.json_rows(text, path), path, needs_pages)
     elif babi.OPENING.match(text) and not is_table:
         corpus = babi.parse(text, path)
     else:
-        corpus = table.parse(rows.delimited_rows(text, path), path)
+        corpus = table.parse(rows.delimited_rows(text, path), path, needs_pages)
     if not corpus.questions:
         raise InputError(f"{path}: holds no questions")
     return corpus

@@ -21,6 +21,7 @@ from dmn_prep.sources.formats.values import Row, is_blank, page_title, text_of
 from dmn_prep.text.layout import as_document
 
 PAGE_COLUMNS = ("page", "page_file", "context", "passage")  # the first that is filled counts
+NO_PAGE = "(none)"  # for questions that will be put to a collection
 OTHER_ID_COLUMNS = ("qid", "_id", "question_id")
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -45,7 +46,7 @@ class Entry:
         )
 
 
-def parse(rows: Iterable[tuple[str, Row]], path: Path) -> Corpus:
+def parse(rows: Iterable[tuple[str, Row]], path: Path, needs_pages: bool = True) -> Corpus:
     pages: list[str] = []
     page_numbers: dict[str, int] = {}
     entries: dict[Question | int, Entry] = {}
@@ -55,7 +56,7 @@ def parse(rows: Iterable[tuple[str, Row]], path: Path) -> Corpus:
     finder = functools.cache(EvidenceFinder)
     for place, row in rows:
         asked = tidy_question(text_of(row, "question", place), place)
-        page = _page(row, place, load)
+        page = _page(row if needs_pages else {"text": NO_PAGE} | row, place, load)
         if page not in page_numbers:
             check_page(page, place)
             page_numbers[page] = len(pages)

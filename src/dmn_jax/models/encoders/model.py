@@ -20,6 +20,7 @@ class WithEncoder(FlaxModel):
     encoder: Encoder
     bfloat16: bool
     answer_bfloat16: bool
+    change: float
     shortlist: Shortlist | None
     selector: Selector | None
 
@@ -33,7 +34,10 @@ class WithEncoder(FlaxModel):
 
     def for_answering(self, variables: Variables) -> Variables:
         dtype = jnp.bfloat16 if self.answer_bfloat16 and has_bfloat16() else jnp.float32
-        changes = variables["params"]["input"]["bert"]
+        changes = {  # an adapter is a product, of which one factor is enough to scale
+            name: change if name.endswith("_down") else self.change * change
+            for name, change in variables["params"]["input"]["bert"].items()
+        }
         ready = variables | _holding(merged(self.encoder.weights, changes, dtype))
         if self.selector:
             ready["selector"] = self.selector.model.for_answering(variables["selector"])

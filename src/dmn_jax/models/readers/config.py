@@ -32,13 +32,20 @@ class SpanConfig(AnswerConfig):
 
     max_answer: int = setting(20, "Most tokens in a span.", minimum=1)
     kinds: bool = setting(False, "Learn to answer yes, no, or not at all.", tunable=True)
+    selection_vote: float = setting(
+        0.0, "The weight in an answer of the score that selected its fact.", tunable=True
+    )
     points: ClassVar[bool] = True
 
     def build(self, hidden: int, materials: Materials) -> Module:
         from dmn_jax.models.readers.span import SpanAnswer
 
-        return SpanAnswer(self.max_answer, self.kinds, name="answer")
+        return SpanAnswer(self.max_answer, self.kinds, self.selection_vote, name="answer")
 
     def check(self, text: TextConfig) -> None:
         if self.kinds and text.tokens != "pieces":
             raise InputError("--kinds needs --tokens=pieces")
+        if text.fetches and not self.kinds:
+            raise InputError("--fetches needs --kinds")
+        if self.selection_vote and not text.is_ranked:
+            raise InputError("--selection_vote needs --selection=learned or ranked")

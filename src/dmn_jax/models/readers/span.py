@@ -13,13 +13,16 @@ from dmn_prep.shapes import Float
 from dmn_prep.store.batches import Inputs
 
 SPAN_RANK = 16
+LEAST_SHARE = 1e-4
+MORE_PRIOR = -2.0  # few questions need a second fetch
 
 
 class SpanAnswer(nn.Module):
     """Points at whole words inside one fact, with one softmax over the spans of all the facts."""
 
     longest: int
-    kinds: bool = False  # none, yes and no compete with the spans
+    kinds: bool = False  # each `Kind` competes with the spans
+    selection_vote: float = 0.0
 
     @nn.compact
     def __call__(
@@ -37,6 +40,8 @@ class SpanAnswer(nn.Module):
         if facts.pointers is not None:
             start, end = start + facts.pointers[..., 0], end + facts.pointers[..., 1]
         gate = jnp.take_along_axis(memory.scores[-1:].sum(0), inputs.token_fact, 1, mode="clip")
+        if self.selection_vote and drop.key is None:
+            gate += self.selection_vote * _log_share(inputs)
         # Scoring a start and an end together keeps them from belonging to different answers.
         opening, closing = jnp.split(nn.Dense(2 * SPAN_RANK, name="pairing")(tokens), 2, -1)
         pairing = jnp.einsum("btr,bntr->btn", opening, self._ahead(closing, 0)) / SPAN_RANK
@@ -45,7 +50,9 @@ class SpanAnswer(nn.Module):
         kinds = None
         if self.kinds:
             mixed = nn.gelu(nn.Dense(hidden, name="kind_mix")(state))
-            kinds = nn.Dense(len(Kind), kernel_init=zeros, name="kinds")(mixed)
+            answers = nn.Dense(len(Kind) - 1, kernel_init=zeros, name="kinds")(mixed)
+            more = nn.Dense(1, kernel_init=zeros, name="more")(mixed)
+            kinds = jnp.concatenate([answers, more + MORE_PRIOR], 1)
         return SpanScores(masked(logits, self._allowed(inputs)), kinds)
 
     @nn.nowrap
@@ -63,3 +70,9 @@ class SpanAnswer(nn.Module):
         widths = [(0, 0), (0, self.longest)] + [(0, 0)] * (x.ndim - 2)
         padded = jnp.pad(x, widths, constant_values=fill)
         return jnp.stack([padded[:, n : n + x.shape[1]] for n in range(self.longest)], 1)
+
+
+def _log_share(inputs: Inputs) -> Float[Array, "B T"]:
+    """Selection's opinion. Training always keeps the answer, and so teaches too little trust."""
+    share = jnp.log(inputs.relevance[..., -1] + LEAST_SHARE)
+    return jnp.take_along_axis(share, inputs.token_fact, 1, mode="clip")

@@ -1,0 +1,128 @@
+"""Many documents, ready for questions: a search picks a few, and each is read as a page is."""
+
+import dataclasses
+import itertools
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cachetools
+import numpy as np
+from tqdm import tqdm
+
+from dmn_jax.answering.answer import Answer, Step, Wanted, make_step
+from dmn_jax.answering.decoding import Guess
+from dmn_jax.answering.fetching import Fetcher
+from dmn_jax.answering.page import Askable, Page
+from dmn_prep.cli import note
+from dmn_prep.collection.library import Hit, Library
+from dmn_prep.corpus import Question
+from dmn_prep.document import Block, Document
+from dmn_prep.errors import InputError
+from dmn_prep.pages import MAX_PAGE_CHARACTERS
+from dmn_prep.retrieval.following import onward_words
+from dmn_prep.text.words import words_of
+
+MAX_READ, MAX_FOLLOWED = 4, 2  # documents for a question, and for its second step
+# A document's share of the best one's score scales its answer's confidence, to the first of these
+# powers, and its claim to give the answer, to the second. Chosen on real validation queries.
+TRUST_POWER, CLAIM_POWER = 2, 6
+SURE_ENOUGH = 0.6  # of the highest claim that the next document could make
+
+
+class Finding(NamedTuple):
+    page: Page
+    guess: Guess
+    step: Step | None = None  # in another document
+
+
+class Collection(Askable):
+    note = ""
+
+    def __init__(self, fetcher: Fetcher, library: Library) -> None:
+        self._fetcher, self.library = fetcher, library
+        held = cachetools.LRUCache[Any, Page](MAX_PAGE_CHARACTERS, lambda page: len(page.text))
+        self._page = cachetools.cached(held, lock=threading.Lock())(self._open)
+
+    def text_of(self, source: str) -> Document:
+        """The text that the offsets of an answer with this `source` point into."""
+        return self._page(source, self.library.version(source)).text
+
+    def _open(self, source: str, version: str) -> Page:
+        return Page(self._fetcher, self.library.load(source))
+
+    def _answers(self, questions: list[Question], wanted: Wanted) -> list[Answer]:
+        self.library.refresh()
+        hidden = None if len(questions) > 1 else True
+        asked = tqdm(questions, "Answering", leave=False, disable=hidden)
+        return [self._answer(question, wanted) for question in asked]
+
+    def _answer(self, question: Question, wanted: Wanted) -> Answer:
+        words = words_of(question.text, punctuation=False)
+        findings = self._read_likeliest(question, self.library.search(words, MAX_READ))
+        if not findings:
+            return _nothing_found(question)
+        leading = max(findings, key=lambda found: found.guess.wants_more * found.guess.trust)
+        if self._fetcher.wants_more(leading.guess):
+            findings += self._follow(question, words, leading)
+        page, guess, step = max(findings, key=self._claim)
+        answer = page.answer(question, guess, wanted)
+        return dataclasses.replace(answer, steps=(step,)) if step else answer
+
+    def _claim(self, finding: Finding) -> float:
+        further = finding.guess.trust ** (CLAIM_POWER / TRUST_POWER - 1)
+        return self._fetcher.confidence(finding.guess) * further
+
+    def _read_likeliest(self, question: Question, hits: list[Hit]) -> list[Finding]:
+        """Stops once no later document is likely to do better."""
+        findings: list[Finding] = []
+        for hit in hits:
+            share = hit.score / hits[0].score if findings else 1.0
+            if max(map(self._claim, findings), default=0) > SURE_ENOUGH * share**CLAIM_POWER:
+                break
+            for page in self._pages([hit]):
+                (guess,) = self._fetcher.read(page.indexed, [question])
+                findings.append(Finding(page, dataclasses.replace(guess, trust=share**TRUST_POWER)))
+        return findings
+
+    def _follow(self, question: Question, words: list[str], lead: Finding) -> Iterator[Finding]:
+        """Looks for the second step in the same document, and in those that the first names."""
+        fetcher, own, trust = self._fetcher, lead.page.text, lead.guess.trust
+        again = fetcher.follow(lead.page.indexed, question, lead.guess)
+        yield Finding(lead.page, dataclasses.replace(again, trust=trust))
+        step = make_step(own, *lead.guess.chosen(own)[0])
+        onward = onward_words(words, own, step.fact.start, step.fact.end)
+        hits = (h for h in self.library.search(onward, MAX_READ) if h.source != own.source)
+        for page in itertools.islice(self._pages(list(hits)), MAX_FOLLOWED):
+            joined = _followed_by(page.text, own, step)
+            start = len(joined) - len(step.fact.text)
+            (guess,) = fetcher.read(fetcher.index(joined), [question], (start,))
+            guess = dataclasses.replace(guess, trust=trust)
+            if there := guess.within(0, len(page.text)):
+                yield Finding(page, there, step)
+            elif back := guess.within(start, len(joined), step.fact.start):
+                yield Finding(lead.page, back)
+
+    def _pages(self, hits: list[Hit]) -> Iterator[Page]:
+        for source, _ in hits:
+            try:
+                yield self._page(source, self.library.version(source))
+            except InputError as error:
+                note(f"skipped {error}")
+
+
+def _followed_by(page: Document, other: Document, step: Step) -> Document:
+    """The step goes last, under its own heading, so that the page's offsets stay as they are."""
+    context = other.context_at(step.fact.start)
+    heading = " ".join(dict.fromkeys([context.title, *context.headings[-1:]])).strip()
+    start = len(page) + len(heading) + 4
+    blocks = [Block("heading", len(page) + 2, start - 2)] * bool(heading)
+    blocks.append(Block("paragraph", start, start + len(step.fact.text), (heading,)))
+    text = "\n\n".join([page, heading, step.fact.text])
+    return Document(text, [*page.blocks, *blocks], page.page_title)
+
+
+def _nothing_found(question: Question) -> Answer:
+    return Answer(
+        question.text, None, None, None, 0.0, "", np.zeros((0, 0)), [], [], [], None, "", None
+    )

@@ -1,0 +1,72 @@
+"""Selects and reads; and does so again, from the first hop's fact, if the model asks for more."""
+
+import dataclasses
+from typing import NamedTuple
+
+from dmn_jax.answering.confidence import confidences
+from dmn_jax.answering.decoding import Guess
+from dmn_jax.answering.engine import Engine, standard_plan
+from dmn_jax.runs.calibration import Calibration
+from dmn_prep.arrays import Examples, Tokens, stack
+from dmn_prep.config import TextConfig
+from dmn_prep.corpus import Question
+from dmn_prep.retrieval.indexing import IndexedPage, index_page
+from dmn_prep.retrieval.selection import make_example
+
+FETCH_ABOVE = 0.03  # of `Guess.wants_more`
+STEP_GATE = 0.5  # the share of the first hop's gates that makes its fact a step of its own
+
+
+class Asked(NamedTuple):
+    """Questions about one page, as the engine takes them."""
+
+    tokens: Tokens
+    examples: Examples
+    text: str
+    questions: list[Question]
+
+    def page_of(self, row: int) -> str:
+        return self.text
+
+    def question(self, row: int) -> Question:
+        return self.questions[row]
+
+
+@dataclasses.dataclass(frozen=True)
+class Fetcher:
+    engine: Engine
+    text: TextConfig
+    calibration: Calibration
+
+    def index(self, page: str) -> IndexedPage:
+        return index_page(page, self.engine.vocabulary, self.text)
+
+    def read(
+        self, page: IndexedPage, questions: list[Question], leads: tuple[int, ...] = ()
+    ) -> list[Guess]:
+        vocabulary = self.engine.vocabulary
+        examples = stack([make_example(page, q, vocabulary, self.text, leads) for q in questions])
+        asked = Asked(page.tokens, examples, page.text, questions)
+        guesses = self.engine.guesses(asked, standard_plan(examples, self.text))
+        return [guesses[row] for row in range(len(questions))]
+
+    def wants_more(self, guess: Guess) -> bool:
+        return self.text.fetches and guess.wants_more > FETCH_ABOVE
+
+    def follow(self, page: IndexedPage, question: Question, guess: Guess) -> Guess:
+        """The facts that the hops chose stay, and the first of them says what else to read."""
+        if not self.wants_more(guess):
+            return guess
+        (again,) = self.read(page, [question], tuple(start for start, _ in guess.chosen(page.text)))
+        return max(again, guess, key=self.confidence)
+
+    def confidence(self, guess: Guess) -> float:
+        return confidences(self.calibration, guess)[0]
+
+    def first_step(self, guess: Guess) -> tuple[int, int] | None:
+        """The first hop's fact, if it is clearly another than the answer's."""
+        if not (self.text.fetches and guess.attention.size):
+            return None
+        fact = int(guess.attention[:, 0].argmax())
+        is_step = fact != guess.best.fact and guess.attention[fact, 0] >= STEP_GATE
+        return tuple(guess.facts[fact].tolist()) if is_step and guess.written[fact] else None
