@@ -1,42 +1,64 @@
-"""Makes a bundled reader of a run: averaged with its base, calibrated again, and exported.
+"""Makes a bundled reader of a run: drawn back towards its start, calibrated again, and exported."""
 
-python experiments/bundle.py RUN BASE BASE_SHARE OUTPUT [SETTING=NUMBER ...]
-"""
-
+import argparse
 import dataclasses
 import json
-import sys
 from pathlib import Path
+from typing import Any
 
 import jax
-import numpy as np
 
 from dmn_jax import runtime
 from dmn_jax.answering.confidence import calibrate
 from dmn_jax.answering.engine import Engine
 from dmn_jax.config import DeviceConfig
 from dmn_jax.runs.saved_model import SavedModel
-from dmn_jax.scoring.evaluation import Evaluation
-from dmn_jax.scoring.splits import own_split
+from dmn_jax.scoring.evaluation import Evaluation, guess_split
+from dmn_jax.scoring.splits import encode, own_split
 
 
-def averaged(saved: SavedModel, base: SavedModel, share: float) -> SavedModel:
-    params = jax.tree.map(lambda a, b: (1 - share) * a + share * b, saved.params, base.params)
-    params["answer"]["more"] = saved.params["answer"]["more"]  # the base never learnt to fetch
-    return dataclasses.replace(saved, params=jax.tree.map(np.asarray, params))
+def averaged(params: Any, base: Any) -> Any:
+    mean = jax.tree.map(lambda ours, theirs: (ours + theirs) / 2, params, base)
+    mean["answer"]["more"] = params["answer"]["more"]  # the base never learnt to fetch
+    return mean
 
 
-def main(run: str, base: str, share: str, output: str, *changes: str) -> None:
+def with_share_of_change(params: Any, share: float) -> Any:
+    """An adapter is a product, of which one factor is enough to scale."""
+    changes = params["input"]["bert"].items()
+    scaled = {
+        name: change if name.endswith("_down") else share * change for name, change in changes
+    }
+    return params | {"input": params["input"] | {"bert": scaled}}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--average_with", help="the run that it was trained on from")
+    parser.add_argument("--encoder_change", type=float, help="the share of it to keep")
+    parser.add_argument("--selection_vote", type=float, default=0.5)
+    parser.add_argument("--least_share", type=float, default=0.0)
+    args = parser.parse_args()
     runtime.start(DeviceConfig())
-    saved = averaged(SavedModel.load(run), SavedModel.load(base), float(share))
-    settings = {name: float(value) for name, value in (change.split("=") for change in changes)}
-    saved = dataclasses.replace(saved, config=saved.config.replace(**settings))
-    split, engine = own_split(saved, "valid"), Engine(saved.model, saved.vocabulary)
-    guesses = Evaluation.of(engine.load(saved.variables), split, saved.calibration).guesses
-    saved = dataclasses.replace(saved, calibration=calibrate(split, guesses))
-    print(json.dumps(Evaluation(split, guesses, saved.calibration).scores()))
-    saved.export(Path(output))
+
+    trained = SavedModel.load(args.run)
+    params = trained.params
+    if args.average_with:
+        params = averaged(params, SavedModel.load(args.average_with).params)
+    if args.encoder_change:
+        params = with_share_of_change(params, args.encoder_change)
+    config = trained.config.replace(selection_vote=args.selection_vote)
+    text = dataclasses.replace(trained.text, least_share=args.least_share)
+    saved = dataclasses.replace(trained, params=params, config=config, text=text)
+
+    valid = encode(saved, own_split(trained, "valid").corpus())
+    guesses = guess_split(Engine(saved.model, saved.vocabulary).load(saved.variables), valid)
+    saved = dataclasses.replace(saved, calibration=calibrate(valid, guesses))
+    print(json.dumps(Evaluation(valid, guesses, saved.calibration).scores()))
+    saved.export(args.output)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

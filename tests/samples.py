@@ -183,3 +183,15 @@ def babi_text(stories, seed):
         support = " ".join(str(number + 1) for number in range(len(things)))
         lines.append(f"{len(statements) + 1} What has Ada got?\t{','.join(things)}\t{support}")
     return "\n".join(lines) + "\n"
+
+
+# WCAG's contrast ratio for each of some elements, whose backgrounds lie on white.
+CONTRASTS = """cells => cells.map(cell => {
+    const { color, backgroundColor } = getComputedStyle(cell);
+    const [ink, paper] = [color, backgroundColor].map(text => {
+        const [r, g, b, alpha = 1] = text.match(/[\\d.]+/g).map(Number);
+        const linear = c => (((c / 255) * alpha + 1 - alpha + 0.055) / 1.055) ** 2.4;
+        return 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+    });
+    return Math.max(ink / paper, paper / ink);
+})"""

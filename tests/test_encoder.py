@@ -18,6 +18,7 @@ from dmn_jax.models.encoders.bert import Bert
 from dmn_jax.models.encoders.shortlist import Shortlist
 from dmn_jax.nn.adapters import adapted
 from dmn_jax.nn.layers import Dropout
+from dmn_jax.nn.rounding import rounded, times
 from dmn_jax.runs.saved_model import SavedModel
 from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
@@ -101,6 +102,18 @@ def test_an_untrained_reader_points_as_its_roberta_does():
     scores = predict(model.for_answering({"params": params}), inputs).scores
     found = [float(scores.logits[0, first, more]) for first, more in RECORDED_SPANS]
     assert found == pytest.approx([*RECORDED_SPANS.values()], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error"), [("int8", 0.015), ("bfloat16", 0.01), ("float32", 1e-6)]
+)
+def test_a_rounded_product_is_near_the_true_one_whatever_the_scales(dtype, error):
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(6, 256)) * np.array([[0, 1e-3, 1, 1, 1, 1e3]]).T).astype(np.float32)
+    w = (rng.normal(size=(256, 64)) * np.logspace(-3, 3, 64)[None]).astype(np.float32)
+    found = jax.jit(times)(x, rounded(w, jax.numpy.dtype(dtype)))
+    size = np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(w, axis=0)) / 4
+    assert (np.abs(found - x.astype(float) @ w) <= error * size).all()
 
 
 def test_an_adapters_gradient_is_that_of_the_plain_product():

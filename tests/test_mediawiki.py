@@ -16,9 +16,10 @@ from dmn_prep.errors import InputError
 from dmn_prep.pages import fetch_wikipedia
 
 MEDIAWIKI = Path("/usr/share/mediawiki")
+TABLE = '{| class="wikitable"\n! Part !! Stone\n|-\n| Arch || flint\n|}'
 PAGES = {
     "Averil Mill": "The '''mill''' is made of slate.\n== History ==\nThe mill was built in 1875.",
-    "Café & gate": 'The gate was built in 1702.\n{| class="wikitable"\n! Part !! Stone\n|-\n| Arch || flint\n|}',
+    "Café & gate": "The gate was built in 1702.\n" + TABLE,
     "Old mill": "#REDIRECT [[Averil Mill]]",
 }
 

@@ -8,8 +8,9 @@ import pytest
 
 from dmn_jax import InputError, Reader, evaluate, train
 from dmn_jax.answering import display
-from dmn_prep.config import DataConfig
+from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, find_answer
+from dmn_prep.prepare import prepare
 from dmn_prep.sources.datasets import load_dataset, source_files
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.sources.mixture import mix
@@ -156,3 +157,12 @@ def test_a_pointer_learns_yes_no_and_to_decline(pointer, pretrained_dir, tmp_pat
 
     tuning = train.parse_flags([f"--init_from={tmp_path / 'run'}", "--data=mine.csv"])
     assert train.Job.read(tuning).settings.data.made_unanswerable > 0
+
+
+@pytest.mark.parametrize(("share", "has_probes"), [(0, True), (0.01, True), (0.5, False)])
+def test_a_mixture_always_has_something_to_learn_abstention_from(
+    share, has_probes, tmp_path, pretrained_dir
+):
+    rows = write_rows(tmp_path / "towns.jsonl", town_rows(300))
+    data = DataConfig(mixture=(f"{rows}:1",), mixture_size=50, made_unanswerable=share)
+    assert prepare(data, TextConfig(), pretrained_dir=pretrained_dir).has("probes") == has_probes

@@ -20,7 +20,7 @@ from dmn_jax.playground import shelf
 from dmn_jax.playground.app import MAX_REQUEST_BYTES
 from dmn_prep.errors import InputError
 from document_files import pdf
-from samples import town_rows
+from samples import CONTRASTS, town_rows
 
 TOWN = "The gate is made of red brick. The mill was built in 1875. The mill is made of slate."
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -202,6 +202,7 @@ def test_pasting_and_asking_by_keyboard_shows_markup_as_text(url, tab):
         tab.keyboard.press("Enter")
     expect(tab.locator("#gates")).to_contain_text(MARKUP)
     assert tab.locator("main img").count() == 0
+    assert min(tab.locator(".gate").evaluate_all(CONTRASTS)) >= 4.5
 
 
 def test_a_dropped_file_a_title_and_an_error(url, wiki, tab):
@@ -306,7 +307,8 @@ def test_an_error_is_plain_and_leaves_the_last_answer(opened):
     ask_in(opened)
     expect(opened.locator("#answer")).to_have_text("1875")
     opened.evaluate(
-        "size => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(size)], 'a.pdf')); "
+        "size => { const d = new DataTransfer(); "
+        "d.items.add(new File([new Uint8Array(size)], 'a.pdf')); "
         "file.files = d.files; file.onchange() }",
         MAX_REQUEST_BYTES + 1,
     )

@@ -51,7 +51,7 @@ def test_an_answer_is_in_a_fact_with_its_own_labels(name, answer, labels, others
         for a, b in zip(page.tokens.start[starts], page.tokens.end[ends], strict=True)
     ]
     (fact,) = (number for number, text in enumerate(texts) if answer in text)
-    known = " ".join([*page.context(fact).headings, texts[fact]])
+    known = " ".join([*page.text.context_at(page.bounds(fact)[0]).headings, texts[fact]])
     assert all(label in known for label in labels) and others not in known
 
 

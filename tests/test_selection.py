@@ -13,6 +13,8 @@ from dmn_prep.config import TextConfig
 from dmn_prep.corpus import Corpus, Question
 from dmn_prep.pages import load_page
 from dmn_prep.pages.load import page_text
+from dmn_prep.retrieval.indexing import index_page
+from dmn_prep.retrieval.selection import corrections
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.text.layout import as_document
 from dmn_prep.text.lists import whole_list
@@ -96,6 +98,12 @@ def test_a_slip_is_mended_but_another_word_is_not(pieces):
     asked = split.examples.question
     assert (asked[0] == asked[1]).all()
     assert (split.examples.question_stem[:, 0] != ABSENT).tolist() == [1, 1, 0, 1, 0, 1]
+
+
+def test_a_name_is_not_turned_into_another(pieces):
+    page = index_page("We met Daniel Halvorsen in Trondheim.", pieces, LEARNED)
+    typed = ["halvorson", "daniela", "halvrosen", "trondhem"]
+    assert corrections(page, typed) == {"halvrosen": "halvorsen", "trondhem": "trondheim"}
 
 
 def test_it_keeps_far_more_answers_to_real_queries(pieces, data_dir):

@@ -13,12 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dmn_jax import evaluate, report, sweep, train
+from dmn_jax.reports import plots, tables
 from dmn_jax.reports.plots import interval
 from dmn_jax.reports.tables import records, write_csv
 from dmn_jax.runs.sweep_plan import Plan, TrialFolder
 from dmn_jax.runs.sweep_results import Results
 from dmn_prep.errors import InputError
-from samples import babi_text
+from samples import CONTRASTS, babi_text
 
 QUICK = ["--experiment=babi_memory_network", "--dataset=stories", "--max_examples=60", "--epochs=2"]
 GRID = [*QUICK, "--vary=max_facts=1,8", "--seeds=2", "--workers=2"]
@@ -201,6 +202,22 @@ def test_a_runs_report_shows_markup_as_text(quickstart, tab, tmp_path, capsys):
     gates = tab.locator("article").first.locator(".gate").all_inner_texts()
     assert gates == [f"{100 * gate:.0f}" for fact in right["attention"] for gate in fact]
     assert tab.get_by_text("All 20 facts").is_visible()
+    assert min(tab.locator(".gate").evaluate_all(CONTRASTS)) >= 4.5
+
+
+def test_a_plot_names_no_accuracy_past_100_and_hides_no_equal_seed(whole):
+    results = Results.read([whole[0]])
+    for outcome in (outcome for row in results.rows for outcome in row.outcomes):
+        outcome.result["best"]["valid_exact_match"] = outcome.result["exact_match"] = 100.0
+        outcome.result["loss"] = 0.00123
+    figure = plots.sweep_scores(results)
+    figure.draw_without_rendering()
+    dots = [line for line in figure.axes[0].lines if line.get_marker() == "o"]
+    assert len({round(dot.get_transform().transform(dot.get_xydata())[0, 0]) for dot in dots}) == 4
+    history = [{"epoch": epoch, "train_accuracy": 100.0} for epoch in (1, 2)]
+    for axes in (figure.axes[0], plots.curves({"": history}).axes[0]):
+        assert max(axes.get_yticks()) == 100
+    assert "0.00123" in tables.as_text(results)
 
 
 def test_a_sweeps_report_has_its_table_and_plots(whole, tab, tmp_path):

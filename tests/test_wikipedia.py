@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from dmn_prep.collection.wiki import WikiSearch
 from dmn_prep.errors import InputError
 from dmn_prep.pages import fetch_wikipedia
 from dmn_prep.pages.wiki import api_client, wikipedia
@@ -122,7 +123,8 @@ def test_sources_that_name_no_article(source, cause):
         (article("<li><a title='A'>a</a><li><a title='B'>b</a>", disambiguation=""), '"A", "B"'),
         (reply("", 403), "403.*DMN_CONTACT"),
         (reply("", 500), "HTTP 500"),
-        (busy("3600"), "429.*3600 s"),
+        (busy("3600"), "429.*3600 s.*DMN_CONTACT"),
+        (reply({"error": {"code": "concurrency-limit"}}), "passing trouble"),
         (reply("<html>Sign in</html>"), "not answer in JSON"),
         (reply([]), "not a MediaWiki API reply"),
     ],
@@ -140,8 +142,8 @@ def test_time_out(wiki, monkeypatch):
 
 
 def test_retry_after_is_honoured(wiki, waits):
-    assert wiki.fetch(busy("7"), busy("Thu, 01 Jan 2015 00:00:00 GMT"), article()) == TEXT
-    assert waits == [7, 0]
+    assert wiki.fetch(busy("60"), busy("Thu, 01 Jan 2015 00:00:00 GMT"), article()) == TEXT
+    assert waits == [60, 0]
 
 
 def test_retries_are_bounded(wiki, waits):
@@ -171,6 +173,27 @@ def test_stale_copy_is_used_offline(wiki, monkeypatch, capsys):
     assert "using the copy saved on" in capsys.readouterr().err
     with pytest.raises(InputError, match="cannot be reached"):
         wiki.fetch(title="Bridge")
+
+
+def test_stale_copy_is_used_on_a_passing_error_but_not_once_the_page_is_gone(wiki, monkeypatch):
+    wiki.fetch(article())
+    monkeypatch.setattr(wikipedia, "FRESH_SECONDS", -1)
+    assert wiki.fetch(reply({"error": {"code": "concurrency-limit"}})) == TEXT
+    with pytest.raises(InputError, match="missing"):
+        wiki.fetch(reply({"error": {"code": "missingtitle"}}))
+
+
+def test_a_search_is_ranked_cached_in_private_and_passes_over_disambiguation(wiki, tmp_path):
+    pages = [
+        {"title": t, "fullurl": f"/{t}", "index": n} for n, t in [(3, "C"), (1, "A"), (2, "B")]
+    ]
+    pages[1]["pageprops"] = {"disambiguation": ""}
+    wiki.replies.append(reply({"query": {"pages": pages}}))
+    search = WikiSearch(f"http://127.0.0.1:{wiki.server_port}/w/api.php")
+    for _ in range(2):
+        assert [hit.source for hit in search.search(["the", "Tower"], 3)] == ["/B", "/C"]
+    assert [request["gsrsearch"] for request in wiki.requests] == ["tower"]
+    assert (tmp_path / "wikipedia").stat().st_mode & 0o077 == 0
 
 
 def test_damaged_or_unwritable_cache_costs_no_answer(wiki, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ PROBES = "probes"  # a further split, made from the validation questions to cali
 FILE_SETTINGS = ("data", "valid_data", "test_data")
 MIXABLE = ("squad", "squad2", "squad_two_step", "nq")  # built-in data that --mixture can name
 BABI_TASKS = 20
+LENGTHS = 3
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
 
 
@@ -151,6 +152,11 @@ class TextConfig(Settings):
     max_facts: int = setting(24, "Most facts read for a question.", minimum=1)
     train_tokens: int = setting(160, "Most tokens read for a training question; 0 is no limit.")
     read_tokens: int = setting(512, "Most tokens read for any other question; 0 is no limit.")
+    least_share: float = setting(
+        0.0,
+        "With learned selection, read no fact less likely than this share of the best.",
+        below=1,
+    )
     keep_answer: bool = setting(True, "In training, always select the answer's fact.")
     trim_seed: int = setting(0, "Seeds random selection.")
     ranking_weights: tuple[float, ...] = setting(
@@ -180,6 +186,7 @@ class TextConfig(Settings):
         """The settings that the others leave with no effect."""
         is_used = {
             "pretrained": self.tokens == "pieces",
+            "least_share": self.selection == "learned",
             "trim_seed": self.selection == "random",
             "ranking_weights": self.selection == "ranked",
         }
@@ -189,6 +196,12 @@ class TextConfig(Settings):
     def is_ranked(self) -> bool:
         """Whether a model is told how well each fact matches the question."""
         return self.selection in ("learned", "ranked")
+
+    def lengths(self) -> list[int]:
+        """The few sizes at which questions are read, since each is compiled."""
+        longest = self.token_budget(training=False)
+        shorter = [longest * n // LENGTHS for n in range(1, LENGTHS)] if self.least_share else []
+        return [*(length for length in shorter if length >= self.max_words), longest]
 
     def token_budget(self, training: bool) -> int:
         all_facts = self.max_facts * (self.max_words + self.end_token)

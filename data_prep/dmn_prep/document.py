@@ -51,6 +51,10 @@ class Document(str):
         return Context(self.page_title, block.headings, block.key, block.page_number)
 
 
+def title_of(page: str) -> str:
+    return page.page_title if isinstance(page, Document) else ""
+
+
 def outline_of(page: str) -> list[Any] | None:
     """All of a document but its text, as JSON can hold it; None for a plain string."""
     return [page.page_title, page.blocks] if isinstance(page, Document) else None

@@ -5,6 +5,7 @@ import numpy as np
 from dmn_prep.arrays import ABSENT
 from dmn_prep.document import Document
 from dmn_prep.shapes import Int
+from dmn_prep.text.layout import heading_name
 from dmn_prep.text.words import Words, words_of
 
 NO_BLOCK = -1  # the `paragraph` of a title that the text itself lacks
@@ -49,14 +50,12 @@ def parents(document: Document, block: Int[np.ndarray, " F"]) -> Int[np.ndarray,
             kind, start, end, headings, *_ = document.blocks[number]
             found[fact] = next((latest[h] for h in reversed(headings) if h in latest), root)
             if kind == "heading":
-                latest[_name(document[start:end])] = fact
+                latest[heading_name(document[start:end])] = fact
     return found
 
 
 def _unwritten_title(document: Document) -> str:
-    headings = (_name(document[b.start : b.end]) for b in document.blocks if b.kind == "heading")
+    headings = (
+        heading_name(document[b.start : b.end]) for b in document.blocks if b.kind == "heading"
+    )
     return "" if document.page_title in headings else document.page_title
-
-
-def _name(heading: str) -> str:
-    return " ".join(heading.rstrip(":").split())

@@ -51,6 +51,8 @@ def make_example(
         priority[needed + _facts_over(tokens, found if places else ())] = -np.inf
         priority[bridge] = np.inf
     facts = _trim(priority, page, config.max_facts, config.token_budget(training))
+    if page.learned and not training:
+        facts = _enough(facts, priority, relevance[:, -1] >= config.least_share, page, config)
 
     chosen = ranges(tokens.fact_start[facts], tokens.fact_length[facts])
     spans = [_span(page, chosen, place) for place in places]
@@ -143,6 +145,19 @@ def _trim(
             budget -= page.tokens.fact_length[fact]
             fact = int(page.parent[fact])
     return np.array(sorted(chosen))
+
+
+def _enough(
+    facts: np.ndarray,
+    priority: np.ndarray,
+    is_likely: np.ndarray,
+    page: IndexedPage,
+    config: TextConfig,
+) -> Int[np.ndarray, " F"]:
+    """Those of the shortest standard length that still holds every likely one of these facts."""
+    likely = set(facts[is_likely[facts]].tolist())
+    shorter = (_trim(priority, page, config.max_facts, n) for n in config.lengths()[:-1])
+    return next((fewer for fewer in shorter if likely <= set(fewer.tolist())), facts)
 
 
 def _fact_at(tokens: Tokens, position: int) -> int:

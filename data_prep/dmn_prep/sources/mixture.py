@@ -6,6 +6,7 @@ import operator
 import random
 
 from dmn_prep.corpus import Corpus, Question
+from dmn_prep.document import title_of
 from dmn_prep.errors import InputError
 
 VALID_A_SOURCE = 250
@@ -48,7 +49,7 @@ def _held_out(corpus: Corpus) -> set[str]:
 
 
 def _names(page: str) -> list[str]:
-    title = getattr(page, "page_title", "").casefold()
+    title = title_of(page).casefold()
     return [page, title] if title else [page]
 
 

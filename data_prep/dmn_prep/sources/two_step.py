@@ -11,6 +11,7 @@ import re
 import regex
 
 from dmn_prep.corpus import Corpus, Question, find_answer
+from dmn_prep.document import title_of
 
 NAME = re.compile(r"(?:[Tt]he )?([A-Z][\w.'-]+(?: (?:of |de |von |van )?[A-Z][\w.'-]+){0,3})")
 # The whole of a name, and not a word of a longer one.
@@ -33,7 +34,7 @@ def joined_in_pairs(corpus: Corpus) -> Corpus:
         by_page[question.page].append(question)
     made = []
     for number, questions in by_page.items():
-        title = getattr(corpus.pages[number], "page_title", "")
+        title = title_of(corpus.pages[number])
         for name, firsts in _described(questions, title).items():
             mention = regex.compile(MENTION.format(regex.escape(name)))
             seconds = (q for q in questions if name in q.text and mention.search(q.text))

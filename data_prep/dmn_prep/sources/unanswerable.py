@@ -6,6 +6,7 @@ import math
 import random
 
 from dmn_prep.corpus import Corpus, Question, find_answer
+from dmn_prep.document import title_of
 from dmn_prep.retrieval.ranking import is_content
 from dmn_prep.text.words import words_of
 
@@ -55,7 +56,7 @@ class Related:
                     scores[page] += 1 / math.log(1 + len(pages))
         for page in sorted(scores, key=lambda page: -scores[page])[:5]:
             text, own = self.corpus.pages[page], self.corpus.pages[question.page]
-            is_other = page != question.page and _title(text) != (_title(own) or None)
+            is_other = page != question.page and title_of(text) != (title_of(own) or None)
             if is_other and not any(find_answer(answer, text) for answer in question.answers):
                 return dataclasses.replace(question, page=page, page_end=None)
         return None
@@ -63,7 +64,3 @@ class Related:
 
 def _content(text: str) -> list[str]:
     return [word for word in dict.fromkeys(words_of(text.lower(), False)) if is_content(word)]
-
-
-def _title(page: str) -> str:
-    return getattr(page, "page_title", "")

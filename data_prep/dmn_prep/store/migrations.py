@@ -19,7 +19,7 @@ TEXT = {
     "end_token": False, "max_words": 64, "long_sentences": "split", "selection": "ranked",
     "max_facts": 24, "train_tokens": 160, "read_tokens": 512, "keep_answer": True, "trim_seed": 0,
     "ranking_weights": [1.26, -0.65, 2.49, 2.06, 0.46, 0.76, 0.39, 0.17], "context": False,
-    "fetches": False,
+    "fetches": False, "least_share": 0.0,
 }  # fmt: skip
 
 

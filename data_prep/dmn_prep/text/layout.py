@@ -40,7 +40,7 @@ def as_document(text: str, page_title: str = "") -> Document:
             level = level or _bare_level(text, pieces, number)
         if level:
             blocks.append(Block("heading", start, end, outline.above(level).headings))
-            outline = outline.under(level, " ".join(text[start:end].rstrip(":").split()))
+            outline = outline.under(level, heading_name(text[start:end]))
         else:
             blocks.append(Block(kind, start, end, outline.headings))
     return Document(text, blocks, page_title)
@@ -163,3 +163,8 @@ def _ends_a_list(text: str, pieces: list[Piece], number: int) -> bool:
         and headings.bare_level(text[piece.start : piece.end])
         for piece in above
     )
+
+
+def heading_name(line: str) -> str:
+    """As it stands among a block's `headings`."""
+    return " ".join(line.rstrip(":").split())

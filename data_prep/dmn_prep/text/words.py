@@ -35,7 +35,11 @@ def words_of(text: str, punctuation: bool) -> list[str]:
 
 def question_words(text: str, punctuation: bool, verbatim: bool = False) -> list[str]:
     """Capitals and the closing mark are dropped, so a question typed without them is the same."""
-    return words_of(text if verbatim else text.lower().rstrip("?!. "), punctuation)
+    return words_of(text if verbatim else _as_typed(text), punctuation)
+
+
+def _as_typed(question: str) -> str:
+    return question.lower().rstrip("?!. ")
 
 
 def as_running_text(words: list[str], is_spaced: list[bool]) -> list[str]:
@@ -49,7 +53,7 @@ def as_running_text(words: list[str], is_spaced: list[bool]) -> list[str]:
 
 def spaces_before(text: str, punctuation: bool) -> list[bool]:
     """For each of `question_words`."""
-    text = " " + text.lower().rstrip("?!. ")
+    text = " " + _as_typed(text)
     text = without(text, word_breaks(text))
     return [text[match.start() - 1] == " " for match in PATTERNS[punctuation].finditer(text)]
 

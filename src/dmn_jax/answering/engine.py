@@ -118,10 +118,11 @@ def standard_plan(examples: Examples, text: TextConfig) -> Plan:
     rooms = np.full(len(examples.size), QUESTION_TOKENS)
     while (is_short := rooms < examples.size[:, 2]).any():
         rooms[is_short] *= 4
+    lengths = np.array(text.lengths())
+    sizes = np.column_stack([lengths[lengths.searchsorted(examples.size[:, 0])], rooms])
     plan = []
-    for room in np.unique(rooms).tolist():
-        shape = Shape(text.token_budget(training=False), text.max_facts, room)
-        rows = np.flatnonzero(rooms == room)
+    for length, room in np.unique(sizes, axis=0).tolist():
+        rows = np.flatnonzero((sizes == [[length, room]]).all(1))
         size = STANDARD_BATCH_SIZE if len(rows) >= MIN_BATCHED else 1
-        plan += [(shape, batch) for batch in in_batches(rows, size)]
+        plan += [(Shape(length, text.max_facts, room), batch) for batch in in_batches(rows, size)]
     return plan

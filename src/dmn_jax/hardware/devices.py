@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
@@ -15,6 +16,7 @@ from dmn_prep.arrays import ABSENT
 
 AXIS = "batch"
 WHOLE = PartitionSpec()
+QUICK_INT8 = (0, 12)  # in earlier releases of JAX it is slower than bfloat16
 
 
 def batch_mesh(devices: Sequence[Any]) -> Mesh:
@@ -54,9 +56,12 @@ def gather_from_processes(value: Any) -> list[Any]:
 
 
 @functools.cache
-def has_bfloat16() -> bool:
-    """Whether products are quicker in it. Where it has to be emulated they are far slower."""
+def quickest_precision() -> Any:
+    """For products. One that the hardware has to emulate is far slower than float32."""
     if jax.default_backend() != "cpu":
-        return True
+        return jnp.bfloat16
     description = Path("/proc/cpuinfo")
-    return description.exists() and "avx512_bf16" in description.read_text()
+    features = description.read_text() if description.exists() else ""
+    if "avx512_vnni" in features and jax.__version_info__ >= QUICK_INT8:
+        return jnp.int8
+    return jnp.bfloat16 if "avx512_bf16" in features else jnp.float32

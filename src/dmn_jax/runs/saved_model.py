@@ -93,7 +93,7 @@ class SavedModel:
             self.selector.write(RunDirectory(copy.selector))
         manifest = self.run.read_manifest()
         manifest.pop("prepared", None)
-        manifest["model"] = self.config.to_json()
+        manifest |= {"model": self.config.to_json(), "text": self.text.to_json()}
         for group in ("data", "text", "model"):
             settings = manifest[group].items()
             manifest[group] = {k: Path(v).name if k in PATHS else v for k, v in settings}

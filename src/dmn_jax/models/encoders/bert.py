@@ -5,16 +5,19 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.nn.initializers import normal
 
 from dmn_jax.nn.adapters import adapted
 from dmn_jax.nn.layers import Dropout, masked, zeros
+from dmn_jax.nn.rounding import rounded, times
 from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.text.encoder_files import LAYER, Encoder
 
 Part = dict[str, Any]  # a kernel and a bias, and perhaps an adapter's `down` and `up`
 Layer = dict[str, Part]
+ATTENTION = ("query", "key", "value")
 
 
 class Bert(nn.Module):
@@ -67,19 +70,24 @@ class Bert(nn.Module):
     @nn.nowrap
     def _attend(self, w: Layer, x: Array, mask: Array) -> Array:
         by_head = (*x.shape[:2], self.encoder.heads, -1)
-        q, k, v = (self._linear(w[name], x).reshape(by_head) for name in ("query", "key", "value"))
+        if "attend" in w:
+            projected = jnp.split(self._linear(w["attend"], x), len(ATTENTION), -1)
+        else:
+            projected = [self._linear(w[name], x) for name in ATTENTION]
+        q, k, v = (one.reshape(by_head) for one in projected)
         scores = jnp.einsum("bnhd,bmhd->bhnm", q * q.shape[-1] ** -0.5, k)
         weights = jax.nn.softmax(masked(scores, mask[:, None, None]))
         return jnp.einsum("bhnm,bmhd->bnhd", weights, v).reshape(x.shape)
 
     @nn.nowrap
     def _linear(self, w: Part, x: Float[Array, "B N inputs"]) -> Float[Array, "B N outputs"]:
-        dtype = jnp.bfloat16 if w["kernel"].dtype == jnp.bfloat16 else self.dtype
-        rows = x.reshape(-1, x.shape[-1]).astype(dtype)
+        rows = x.reshape(-1, x.shape[-1])
         if "down" in w:
-            y = adapted(rows, w["kernel"], w["down"], w["up"])
+            y = adapted(rows.astype(self.dtype), w["kernel"], w["down"], w["up"])
+        elif w["kernel"].dtype == jnp.float32:
+            y = rows.astype(self.dtype) @ w["kernel"].astype(self.dtype)
         else:
-            y = rows @ w["kernel"].astype(dtype)
+            y = times(rows, w)
         return (y.astype(x.dtype) + w["bias"][None]).reshape(*x.shape[:-1], -1)
 
     @nn.nowrap
@@ -106,16 +114,17 @@ class Bert(nn.Module):
 def merged(pretrained: dict[str, Any], changes: dict[str, Any], dtype: Any) -> dict[str, Any]:
     """The weights with the trained changes added in, so that answering needs no adapters."""
 
-    def merge(part: Part) -> Part:
-        adapter = part["down"] @ part["up"] if "down" in part else 0
-        kernel = part["kernel"] + adapter
-        return {
-            "kernel": kernel.astype(dtype) if kernel.ndim == 2 else kernel,
-            "bias": part["bias"],
-        }
+    def merge(*parts: Part) -> Part:
+        kernels = (p["kernel"] + (p["down"] @ p["up"] if "down" in p else 0) for p in parts)
+        kernel = np.concatenate(list(kernels), -1)
+        bias = {"bias": np.concatenate([part["bias"] for part in parts])}
+        return (rounded(kernel, dtype) if kernel.ndim == 2 else {"kernel": kernel}) | bias
 
-    layers = _changed(pretrained["layers"], changes)
-    whole = [{name: merge(part) for name, part in layer.items()} for layer in layers]
+    whole = [
+        {"attend": merge(*(layer[name] for name in ATTENTION))}
+        | {name: merge(part) for name, part in layer.items() if name not in ATTENTION}
+        for layer in _changed(pretrained["layers"], changes)
+    ]
     return {
         "embeddings": pretrained["embeddings"],
         "pointers": pretrained["pointers"],

@@ -25,10 +25,7 @@ class EncoderConfig(InputConfig):
     adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
     bfloat16: bool = setting(False, "Train in bfloat16: faster on some hardware.", tunable=True)
     answer_bfloat16: bool = setting(
-        False, "Answer in bfloat16 too, on hardware that has it.", tunable=True
-    )
-    encoder_change: float = setting(
-        1.0, "Answer with this share of what training changed in the encoder.", tunable=True
+        False, "Answer in int8 or bfloat16, on hardware where that is quicker.", tunable=True
     )
     encoder_pointers: bool = setting(
         False, "If --pretrained answers questions, add its scores to the answer module's."
@@ -55,9 +52,8 @@ class EncoderConfig(InputConfig):
     def as_model(self, network: Any, materials: Materials) -> "Model":
         from dmn_jax.models.encoders.model import WithEncoder
 
-        encoder = materials.pieces.encoder
-        settings = self.bfloat16, self.answer_bfloat16, self.encoder_change
-        return WithEncoder(network, encoder, *settings, self._shortlist(), materials.selector)
+        encoder, precision = materials.pieces.encoder, (self.bfloat16, self.answer_bfloat16)
+        return WithEncoder(network, encoder, *precision, self._shortlist(), materials.selector)
 
     def _shortlist(self) -> "Shortlist | None":
         from dmn_jax.models.encoders.shortlist import Shortlist

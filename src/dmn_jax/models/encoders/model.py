@@ -5,7 +5,7 @@ import dataclasses
 import jax.numpy as jnp
 from jax import Array
 
-from dmn_jax.hardware.devices import has_bfloat16
+from dmn_jax.hardware.devices import quickest_precision
 from dmn_jax.interface import Needs, Variables
 from dmn_jax.models.encoders.bert import merged
 from dmn_jax.models.encoders.shortlist import Shortlist
@@ -20,7 +20,6 @@ class WithEncoder(FlaxModel):
     encoder: Encoder
     bfloat16: bool
     answer_bfloat16: bool
-    change: float
     shortlist: Shortlist | None
     selector: Selector | None
 
@@ -33,11 +32,8 @@ class WithEncoder(FlaxModel):
         return _holding(self.encoder.weights) | selector
 
     def for_answering(self, variables: Variables) -> Variables:
-        dtype = jnp.bfloat16 if self.answer_bfloat16 and has_bfloat16() else jnp.float32
-        changes = {  # an adapter is a product, of which one factor is enough to scale
-            name: change if name.endswith("_down") else self.change * change
-            for name, change in variables["params"]["input"]["bert"].items()
-        }
+        dtype = quickest_precision() if self.answer_bfloat16 else jnp.float32
+        changes = variables["params"]["input"]["bert"]
         ready = variables | _holding(merged(self.encoder.weights, changes, dtype))
         if self.selector:
             ready["selector"] = self.selector.model.for_answering(variables["selector"])
