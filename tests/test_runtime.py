@@ -14,6 +14,8 @@ import pytest
 
 from dmn_jax import InputError, runtime
 from dmn_jax.config import DeviceConfig
+from dmn_jax.hardware import mapped
+from dmn_prep.files import remembered
 from samples import TINY_FLAGS
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format1"
@@ -109,3 +111,35 @@ def test_a_coordinator_that_others_cannot_reach_is_refused(host, address, is_ref
     else:
         runtime.start(config)
     assert started == ([] if is_refused else [config.coordinator])
+
+
+def test_mapped_arrays_are_made_once_healed_and_few(tmp_path, monkeypatch):
+    monkeypatch.setenv("DMN_CACHE_DIR", str(tmp_path))
+    tree = {"layers": [{"w": np.arange(6).astype(t)} for t in ("bfloat16", "int8")], "none": {}}
+    made = []
+
+    def get(key):
+        found = mapped.mapped(key, lambda: made.append(key) or tree)
+        assert repr(jax.tree.map(np.array, found)) == repr(tree)
+
+    get("a")
+    get("a")
+    assert made == ["a"]
+    for path in sorted((tmp_path / "weights/a").iterdir()):
+        path.write_bytes(path.read_bytes()[:-3])
+        get("a")
+    get("a")
+    assert len(made) == 4
+    for key in "bcde":
+        get(key)
+    assert len(list((tmp_path / "weights").glob("?"))) == mapped.KEPT
+    monkeypatch.setenv("DMN_CACHE_DIR", __file__)  # nothing can be written under a file
+    get("a")
+
+
+def test_a_fact_about_a_file_is_forgotten_when_the_file_changes(tmp_path):
+    path = tmp_path / "weights"
+    for content in ("one", "three"):
+        path.write_text(content)
+        assert remembered(path, "text", path.read_text) == content
+        assert remembered(path, "text", pytest.fail) == content

@@ -8,7 +8,7 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tarfile import TarError
 from typing import Any
@@ -97,6 +97,25 @@ def digest(*values: Any) -> str:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(status: os.stat_result) -> str:
+    """Changes when a file does. Programs can set back its `mtime`, but not its `ctime`."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def remembered(path: Path, name: str, work_out: Callable[[], str]) -> str:
+    """A fact about a large file, worked out once for as long as the file stays as it is."""
+    try:
+        note = cache_dir() / "remembered" / digest(name, str(path.resolve()), stamp(path.stat()))
+    except ImportError:  # a bare machine has no library to find the user's cache with
+        return work_out()
+    with contextlib.suppress(OSError, InputError):
+        return read_json(note)
+    fact = work_out()
+    with contextlib.suppress(OSError, InputError):
+        write_json(note, fact)
+    return fact
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -41,7 +41,7 @@ def main(argv: list[str]) -> None:
     with listen(options.host, options.port) as listener:
         folder = Folders(expanded([*options.page, *flags.arguments])) if options.page else None
         reader = Reader.load(run.path, flags.read(cli.Folders).pretrained_dir, plugins)
-        reader.read("Ready.").ask("ready")  # compiles the model, so that no visitor waits for it
+        reader.fetcher.compile()
         hosts = [options.host, *options.trusted_hosts.replace(",", " ").split()]
         serve(make_app(reader, hosts, options.wikipedia_api or None, folder), listener)
 

@@ -18,10 +18,10 @@ from dmn_prep.cli import note
 from dmn_prep.collection.extracting import extract_all
 from dmn_prep.collection.index import Entry, Index
 from dmn_prep.collection.library import Hit, Library
-from dmn_prep.collection.walking import stamp, walk
+from dmn_prep.collection.walking import walk
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
-from dmn_prep.files import digest, private_cache, read_json, write_json
+from dmn_prep.files import digest, private_cache, read_json, stamp, write_json
 from dmn_prep.pages import load_page
 
 FORMAT = 1  # an index of another format is made again, under another name

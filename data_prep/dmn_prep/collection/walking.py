@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dmn_prep.errors import InputError
+from dmn_prep.files import stamp
 
 MAX_FILES = 200_000
 HIDDEN = (".", "~$")  # Word keeps a lock file named ~$… beside an open document
@@ -19,11 +20,6 @@ def expanded(paths: Iterable[str | Path]) -> list[str]:
         matches = [] if os.path.lexists(path) else glob.glob(path, recursive=True)  # noqa: PTH207
         found += sorted(matches) or [path]
     return list(dict.fromkeys(found))
-
-
-def stamp(status: os.stat_result) -> str:
-    """Programs can set the time of modification back, but not the time of change."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def walk(roots: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -1,15 +1,19 @@
 """Reads a BERT-style encoder's configuration and safetensors into plain arrays."""
 
+import contextlib
 import dataclasses
+import functools
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dmn_prep.errors import InputError
+from dmn_prep.files import remembered
 
 # Our name for each part, and what BERT (as RoBERTa) and DistilBERT call it.
 EMBEDDINGS = {
@@ -28,6 +32,7 @@ LAYER = {
     "narrow": "output.dense|ffn.lin2",
     "narrow_norm": "output.LayerNorm|output_layer_norm",
 }
+WEIGHTS, TABLE = "model.safetensors", "word_embeddings.weight"
 KINDS = ("bert", "distilbert", "roberta")
 ROBERTA_FIRST_POSITION = 2
 MARKERS = 3  # in an input: [CLS] and two [SEP]
@@ -35,40 +40,74 @@ MARKERS = 3  # in an input: [CLS] and two [SEP]
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Encoder:
-    """Matrices multiply from the right."""
+    """Its weights are read when first used, which a reader that has cached its own never does."""
 
+    folder: Path
+    is_roberta: bool
     heads: int
     epsilon: float
+    width: int
+    has_pointers: bool
     opening: int  # the tokens [CLS] and [SEP]
     separator: int
-    separators: int  # between the question and the page
-    weights: dict[str, Any]
-    checksum: str  # the same for a float16 copy
+
+    @property
+    def separators(self) -> int:
+        """Between the question and the page."""
+        return 2 if self.is_roberta else 1
+
+    @functools.cached_property
+    def weights(self) -> dict[str, Any]:
+        """Matrices multiply from the right."""
+        from safetensors.numpy import load_file
+
+        with _readable(self.folder):
+            weights = _arrange(load_file(self.folder / WEIGHTS))
+            if self.is_roberta:
+                _number_as_bert_does(weights["embeddings"])
+        return weights
+
+    @functools.cached_property
+    def checksum(self) -> str:
+        """The same for a float16 copy."""
+        return remembered(self.folder / WEIGHTS, "checksum", self._checksum)
+
+    def _checksum(self) -> str:
+        checksum = hashlib.sha256()
+        for group in (self.weights["embeddings"], *self.weights["layers"]):
+            for array in (array for part in group.values() for array in part.values()):
+                checksum.update(array.astype(np.float16).tobytes())
+        return checksum.hexdigest()
 
 
 def read_encoder(folder: Path) -> Encoder:
-    from safetensors import SafetensorError
-    from safetensors.numpy import load_file
+    from safetensors import safe_open
 
-    try:
+    with _readable(folder), safe_open(folder / WEIGHTS, "numpy") as file:
         config = json.loads((folder / "config.json").read_bytes())
         _check_supported(config, folder)
         pieces = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
-        weights = _arrange(load_file(folder / "model.safetensors"))
-        heads = config.get("num_attention_heads") or config["n_heads"]
-        if config["model_type"] == "roberta":
-            special = pieces["<s>"], pieces["</s>"], 2
-            _number_as_bert_does(weights["embeddings"])
-        else:
-            special = pieces["[CLS]"], pieces["[SEP]"], 1
-    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        names, is_roberta = file.keys(), config["model_type"] == "roberta"
+        table = next(name for name in names if name.endswith(TABLE))
+        return Encoder(
+            folder,
+            is_roberta,
+            config.get("num_attention_heads") or config["n_heads"],
+            config.get("layer_norm_eps", 1e-12),
+            file.get_slice(table).get_shape()[1],
+            any(name.startswith("qa_outputs.") for name in names),
+            *(pieces[marker] for marker in (("<s>", "</s>") if is_roberta else ("[CLS]", "[SEP]"))),
+        )
+
+
+@contextlib.contextmanager
+def _readable(folder: Path) -> Iterator[None]:
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError, StopIteration) as error:
         raise InputError(f"{folder}: damaged, or not a BERT-style encoder ({error!r})") from None
-    checksum = hashlib.sha256()
-    for group in (weights["embeddings"], *weights["layers"]):
-        for array in (array for part in group.values() for array in part.values()):
-            checksum.update(array.astype(np.float16).tobytes())
-    epsilon = config.get("layer_norm_eps", 1e-12)
-    return Encoder(heads, epsilon, *special, weights, checksum.hexdigest())
 
 
 def _check_supported(config: dict[str, Any], folder: Path) -> None:

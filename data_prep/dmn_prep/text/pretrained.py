@@ -13,11 +13,10 @@ from dmn_prep.cli import note
 from dmn_prep.errors import InputError
 from dmn_prep.files import intact, read_json
 from dmn_prep.shapes import Float
-from dmn_prep.text.encoder_files import Encoder, read_encoder
+from dmn_prep.text.encoder_files import TABLE, WEIGHTS, Encoder, read_encoder
 
-FILES = ("tokenizer.json", "model.safetensors")
+FILES = ("tokenizer.json", WEIGHTS)
 ENCODER_FILES = (*FILES, "config.json")
-TABLE = "word_embeddings.weight"
 MAX_PIECES_A_WORD = 12
 
 

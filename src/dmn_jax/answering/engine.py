@@ -48,7 +48,10 @@ class Engine:
 
     def load(self, variables: Variables) -> "Engine":
         """Takes new weights, and keeps what it has compiled."""
-        ready = self.model.for_answering(variables)
+        return self.take(self.model.for_answering(variables))
+
+    def take(self, ready: Variables) -> "Engine":
+        """The same, for weights that the model's `for_answering` has been through."""
         self._placed = functools.cache(functools.partial(place, ready))
         return self
 

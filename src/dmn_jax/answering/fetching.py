@@ -44,11 +44,23 @@ class Fetcher:
     def read(
         self, page: IndexedPage, questions: list[Question], leads: tuple[int, ...] = ()
     ) -> list[Guess]:
+        asked = self._select(page, questions, leads)
+        guesses = self.engine.guesses(asked, standard_plan(asked.examples, self.text))
+        return [guesses[row] for row in range(len(questions))]
+
+    def compile(self) -> None:
+        """For every length that a page may be read at, so that no question has to wait."""
+        asked = self._select(self.index("Ready."), [Question("ready")], ())
+        ((shape, rows),) = standard_plan(asked.examples, self.text)
+        for length in self.text.lengths():
+            self.engine.guesses(asked, [(shape._replace(tokens=length), rows)])
+
+    def _select(
+        self, page: IndexedPage, questions: list[Question], leads: tuple[int, ...]
+    ) -> Asked:
         vocabulary = self.engine.vocabulary
         examples = stack([make_example(page, q, vocabulary, self.text, leads) for q in questions])
-        asked = Asked(page.tokens, examples, page.text, questions)
-        guesses = self.engine.guesses(asked, standard_plan(examples, self.text))
-        return [guesses[row] for row in range(len(questions))]
+        return Asked(page.tokens, examples, page.text, questions)
 
     def wants_more(self, guess: Guess) -> bool:
         return self.text.fetches and guess.wants_more > FETCH_ABOVE

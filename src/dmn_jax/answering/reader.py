@@ -28,7 +28,7 @@ class Reader:
 
     def __init__(self, saved: SavedModel) -> None:
         self.saved = saved
-        self.engine = Engine(saved.model, saved.vocabulary).load(saved.variables)
+        self.engine = Engine(saved.model, saved.vocabulary).take(saved.for_answering())
         self.fetcher = Fetcher(self.engine, saved.text, saved.calibration)
 
     @classmethod

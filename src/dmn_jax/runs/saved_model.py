@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,17 +11,22 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from dmn_jax.config import ModelConfig
+from dmn_jax.hardware.mapped import mapped
 from dmn_jax.interface import Model, Variables
+from dmn_jax.models.encoders.bert import merged
+from dmn_jax.models.encoders.model import WithEncoder
 from dmn_jax.models.parts import Materials, Selector
 from dmn_jax.models.plugins import Plugins
+from dmn_jax.nn.rounding import rounded
 from dmn_jax.runs.calibration import Calibration
 from dmn_jax.runs.directory import RunDirectory
 from dmn_jax.runs.finding import find_run
 from dmn_prep.cli import note
 from dmn_prep.config import FILE_SETTINGS, TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.files import digest, intact, staged, write_json
+from dmn_prep.files import checksum, digest, intact, staged, write_json
 from dmn_prep.store.prepared import Sizes
+from dmn_prep.text.encoder_files import Encoder
 from dmn_prep.text.vocabulary import Vocabulary, WholeWords, load_vocabulary, save_vocabulary
 
 PATHS = (*FILE_SETTINGS, "vectors", "selector")
@@ -65,6 +71,15 @@ class SavedModel:
     @property
     def variables(self) -> Variables:
         return {"params": self.params, **self.model.frozen()}
+
+    def for_answering(self) -> Variables:
+        """An encoder takes seconds to read, merge and round, so the result is kept in the cache."""
+        model, own = self.model, {"params": self.params}
+        if not isinstance(model, WithEncoder) or self.selector:
+            return model.for_answering(self.variables)
+        code = [checksum(Path(inspect.getfile(part))) for part in (merged, rounded, Encoder)]
+        key = digest(code, self.fingerprint(), model.encoder.checksum, str(model.precision))
+        return own | {"frozen": mapped(key, lambda: model.for_answering(own)["frozen"])}
 
     def as_selector(self) -> Selector:
         return Selector(self.model, self.variables)

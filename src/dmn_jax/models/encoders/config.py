@@ -44,7 +44,7 @@ class EncoderConfig(InputConfig):
         from dmn_jax.models.encoders.encoded import Encoded
 
         encoder, shortlist = materials.pieces.encoder, self._shortlist()
-        if self.encoder_pointers and not encoder.weights["pointers"]:
+        if self.encoder_pointers and not encoder.has_pointers:
             raise InputError(f"--encoder_pointers: {materials.pieces.source.name} has none")
         settings = self.adapter_rank, self.bfloat16, self.encoder_pointers
         return Encoded(encoder, hidden, *settings, shortlist, name="input")

@@ -46,9 +46,8 @@ class Encoded(nn.Module):
         tokens = jnp.concatenate(parts, 1)
         mask = jnp.concatenate([one > 0, asked, *[one > 0] * between, present, one > 0], 1)
         segments = one * (jnp.arange(tokens.shape[1]) >= page)[None]
-        width = self.encoder.weights["embeddings"]["norm"]["bias"].shape[0]
         # Starting at zero, they leave the pretrained encoder as it was.
-        features = nn.Dense(width, use_bias=False, kernel_init=zeros, name="features")
+        features = nn.Dense(self.encoder.width, use_bias=False, kernel_init=zeros, name="features")
         added = jnp.pad(features(self._features(inputs)), ((0, 0), (page, 1), (0, 0)))
         states, pointers = self._encode(tokens, segments, mask, added, drop)
 

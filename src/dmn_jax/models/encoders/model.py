@@ -1,6 +1,7 @@
 """A network whose input module is an encoder, with the pretrained weights and its selector."""
 
 import dataclasses
+from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
@@ -31,10 +32,13 @@ class WithEncoder(FlaxModel):
         selector = {"selector": self.selector.variables} if self.selector else {}
         return _holding(self.encoder.weights) | selector
 
+    @property
+    def precision(self) -> Any:
+        return quickest_precision() if self.answer_bfloat16 else jnp.float32
+
     def for_answering(self, variables: Variables) -> Variables:
-        dtype = quickest_precision() if self.answer_bfloat16 else jnp.float32
         changes = variables["params"]["input"]["bert"]
-        ready = variables | _holding(merged(self.encoder.weights, changes, dtype))
+        ready = variables | _holding(merged(self.encoder.weights, changes, self.precision))
         if self.selector:
             ready["selector"] = self.selector.model.for_answering(variables["selector"])
         return ready
