@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -262,3 +263,19 @@ def test_evaluate_puts_questions_without_pages_to_a_folder(pointer, pretrained_d
     assert json.loads(capsys.readouterr().out)["exact_match"] == 50
     lines = map(json.loads, (notes.parent / "p.jsonl").read_text().splitlines())
     assert [line["source"] for line in lines] == ["notes/old/mill.md", "notes/gate.txt"]
+
+
+def test_the_cache_is_not_indexed_and_may_be_cleared_at_any_time(notes):
+    library = Folders(["."])
+    library.refresh()
+    assert library.count == 2
+    shutil.rmtree(notes.parent / "cache")
+    (notes / "new.txt").write_text("A weir.")
+    library.refresh()
+    assert sources(library, "slate")[0] == "notes/old/mill.md"
+
+
+def test_documents_that_cannot_be_read_are_not_taken_for_silence(reader, capsys):
+    with pytest.raises(InputError, match="none of the documents"):
+        reader.search(held(a="?!")).ask(WHEN_MILL)
+    assert capsys.readouterr().err == "skipped a: the page holds no words\n"

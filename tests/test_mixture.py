@@ -10,11 +10,12 @@ from dmn_jax import InputError, Reader, evaluate, train
 from dmn_jax.answering import display
 from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, Question, find_answer
+from dmn_prep.pages.load import page_text
 from dmn_prep.prepare import prepare
 from dmn_prep.sources.datasets import load_dataset, source_files
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.sources.mixture import mix
-from dmn_prep.sources.templated import questions_about
+from dmn_prep.sources.templated import chained, questions_about
 from dmn_prep.sources.unanswerable import with_unanswerable
 from dmn_prep.text.layout import as_document
 from samples import MATERIALS, THINGS, town_rows, write_rows
@@ -166,3 +167,23 @@ def test_a_mixture_always_has_something_to_learn_abstention_from(
     rows = write_rows(tmp_path / "towns.jsonl", town_rows(300))
     data = DataConfig(mixture=(f"{rows}:1",), mixture_size=50, made_unanswerable=share)
     assert prepare(data, TextConfig(), pretrained_dir=pretrained_dir).has("probes") == has_probes
+
+
+def test_a_templated_two_step_question_leads_through_a_name_to_its_answer():
+    def box(title, **cells):
+        rows = "".join(f"<tr><th>{label}<td>{value}" for label, value in cells.items())
+        return page_text(f"<h1>{title}</h1><table class=infobox>{rows}</table>".encode(), "a.html")
+
+    table = page_text(b"Town,Mills\nAsh,4\nOak,5\nElm,6\n", "a.csv")
+    documents = [box("Harlow", Architect="Maud Ferreira", Arches="11"), table]
+    documents.append(box("Ida Lund", Born="3 May 1851, Porto", Height="170 cm"))
+    made = [
+        (page, one) for _, page, some in chained.pages(documents, random.Random(0)) for one in some
+    ]
+    steps = [(page, one) for page, one in made if one.place and one.lead]
+    assert {page[slice(*one.place)] for page, one in steps} >= {"3 May 1851", "170 cm"}
+    for page, one in steps:
+        assert "Harlow" in one.text and "Maud" not in one.text
+        assert "Maud Ferreira" in page[slice(*one.lead)]
+        assert page.context_at(one.place[0]).headings == ("Maud Ferreira",)
+    assert all(page.count("Maud") == 1 for page, one in made if not one.place)

@@ -141,10 +141,11 @@ def test_asking_and_evaluating_agree_on_real_questions(reader, pinned):
     corpus, _, answers = pinned
     split = encode(reader.saved, corpus)
     evaluation = Evaluation.of(reader.engine, split, reader.saved.calibration)
+    evaluation = evaluation.followed_up(reader.fetcher)
     pairs = list(zip(answers, evaluation.predictions, strict=True))
     alike = [(a, line) for a, line in pairs if (a.text, a.start) == (line["answer"], line["start"])]
-    # In bfloat16 another shape of batch rounds otherwise, which can tip a near tie.
-    ties, drift = (6, 0.05) if reader.saved.config.to_json().get("answer_bfloat16") else (0, 1e-3)
+    # In low precision another shape of batch rounds otherwise, which can tip a near tie.
+    ties, drift = (6, 0.05) if reader.saved.config.to_json().get("low_precision") else (0, 1e-3)
     assert len(alike) >= len(pairs) - ties
     assert max(abs(a.confidence - line["confidence"]) for a, line in alike) < drift
 

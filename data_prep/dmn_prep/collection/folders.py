@@ -21,7 +21,7 @@ from dmn_prep.collection.library import Hit, Library
 from dmn_prep.collection.walking import walk
 from dmn_prep.document import Document
 from dmn_prep.errors import InputError
-from dmn_prep.files import digest, private_cache, read_json, stamp, write_json
+from dmn_prep.files import cache_dir, digest, private_cache, read_json, stamp, write_json
 from dmn_prep.pages import load_page
 
 FORMAT = 1  # an index of another format is made again, under another name
@@ -36,9 +36,8 @@ class Folders(Library):
         if missing := [root for root in roots if not Path(root).exists()]:
             raise InputError(f"{missing[0]}: no such file or folder")
         self.roots, self._here = roots, Path.cwd()
-        self._absolute = sorted({str((self._here / root).resolve()) for root in roots})
-        key = digest(FORMAT, importlib.metadata.version("tantivy"), self._absolute)
-        self.folder = private_cache("collections") / key
+        self._absolute = sorted(set(map(os.path.abspath, roots)))
+        self._key = digest(FORMAT, importlib.metadata.version("tantivy"), self._absolute)
         self._threads, self._said = threading.Lock(), set[str]()
         self._indexed: Indexed | None = None
         self.refresh()
@@ -51,7 +50,8 @@ class Folders(Library):
 
     def refresh(self) -> None:
         with self._threads:
-            files, problems = walk(self._absolute)
+            self.folder = private_cache("collections") / self._key  # it may have been cleared
+            files, problems = walk(self._absolute, barred=cache_dir())
             if self._indexed is None or files != _stamps(self._indexed):
                 with filelock.FileLock(self.folder.with_suffix(".lock")):
                     self._indexed = self._update(files)

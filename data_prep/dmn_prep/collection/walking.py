@@ -22,15 +22,15 @@ def expanded(paths: Iterable[str | Path]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def walk(roots: list[str]) -> tuple[dict[str, str], list[str]]:
+def walk(roots: list[str], barred: Path) -> tuple[dict[str, str], list[str]]:
     """Each file's stamp, and what could not be looked at. Links reach nothing a second time."""
     files: dict[str, str] = {}
-    problems, seen, waiting = [], set(), roots[::-1]
+    problems, seen, waiting = [], {_identity(barred.stat(), str(barred))}, roots[::-1]
     while waiting:
         path = waiting.pop()
         try:
             status = os.stat(path)  # noqa: PTH116
-            if (identity := (status.st_dev, status.st_ino or path)) in seen:
+            if (identity := _identity(status, path)) in seen:
                 continue
             seen.add(identity)
             if stat.S_ISDIR(status.st_mode):
@@ -43,6 +43,10 @@ def walk(roots: list[str]) -> tuple[dict[str, str], list[str]]:
         if len(files) + len(waiting) > MAX_FILES:
             raise InputError(f"{roots[0]}: a collection may have up to {MAX_FILES:,} files")
     return files, problems
+
+
+def _identity(status: os.stat_result, path: str) -> object:
+    return status.st_dev, status.st_ino or path  # some file systems number no files
 
 
 def _visible(folder: str) -> Iterator[str]:

@@ -59,9 +59,10 @@ class Collection(Askable):
 
     def _answer(self, question: Question, wanted: Wanted) -> Answer:
         words = words_of(question.text, punctuation=False)
-        findings = self._read_likeliest(question, self.library.search(words, MAX_READ))
-        if not findings:
+        if not (hits := self.library.search(words, MAX_READ)):
             return _nothing_found(question)
+        if not (findings := self._read_likeliest(question, hits)):
+            raise InputError("none of the documents that the search found could be read")
         leading = max(findings, key=lambda found: found.guess.wants_more * found.guess.trust)
         if self._fetcher.wants_more(leading.guess):
             findings += self._follow(question, words, leading)
@@ -108,7 +109,7 @@ class Collection(Askable):
             try:
                 yield self._page(source, self.library.version(source))
             except InputError as error:
-                note(f"skipped {error}")
+                note(f"skipped {source}: {str(error).rpartition(f'{source}: ')[2]}")
 
 
 def _followed_by(page: Document, other: Document, step: Step) -> Document:

@@ -16,7 +16,7 @@ MODEL = {
     "tuned_words": 4000, "max_answer": 20, "dropout": 0.2, "word_dropout": 0.0, "time_scale": 0,
     "gate_loss": 0.5, "gate_targets": "last", "end_of_passes": False, "relative_time": False,
     "recency": False, "teacher_forcing": False, "kinds": False, "encoder_pointers": False,
-    "answer_bfloat16": False, "selection_vote": 0.0,
+    "low_precision": False, "selection_vote": 0.0,
 }  # fmt: skip
 TRAINING = {
     "epochs": 7, "max_steps": 0, "patience": 0, "target_loss": 0.0, "keep": "best", "seed": 0,

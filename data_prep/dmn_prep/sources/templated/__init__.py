@@ -7,7 +7,7 @@ from dmn_prep.corpus import Corpus, Question
 from dmn_prep.errors import InputError
 from dmn_prep.pages import load_page
 from dmn_prep.sources.splits import divide
-from dmn_prep.sources.templated import labelled, notes, prose
+from dmn_prep.sources.templated import chained, labelled, notes, prose
 from dmn_prep.sources.templated.asked import Asked
 
 MAX_PAGES = 1_000
@@ -34,6 +34,8 @@ def questions_about(folder: Path, seed: int) -> Corpus:
         add(document, made + prose.questions(document, rng), number)
         for page, made in notes.rewritten(document, tables, rng):
             add(page, made, number)
+    for number, page, made in chained.pages(documents, rng):
+        add(page, made, number)
     if len({question.page for question in questions}) < len(SHARES):
         raise InputError(f"{folder}: has too few pages that templates can make questions of")
     return Corpus(pages, divide(questions, SHARES, lambda q: q.id.partition(":")[0], seed))

@@ -16,6 +16,7 @@ class Asked(NamedTuple):
     text: str
     place: tuple[int, int] | None = None  # the answer, or what decides the verdict; else none
     verdict: str = ""
+    lead: tuple[int, int] | None = None  # the first step, if it takes two
 
     def as_question(self, page: str, number: int, name: str) -> Question:
         text = " ".join(self.text.split())
@@ -23,7 +24,8 @@ class Asked(NamedTuple):
             return Question(text, name, number)
         if self.verdict:
             return Question(text, name, number, (self.verdict,), evidence=(self.place,))
-        return Question(text, name, number, (page[slice(*self.place)],), self.place[:1])
+        answer, evidence = page[slice(*self.place)], (self.lead, self.place) if self.lead else ()
+        return Question(text, name, number, (answer,), self.place[:1], evidence=evidence)
 
 
 def subject_of(document: Document) -> str:

@@ -24,7 +24,7 @@ class EncoderConfig(InputConfig):
 
     adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
     bfloat16: bool = setting(False, "Train in bfloat16: faster on some hardware.", tunable=True)
-    answer_bfloat16: bool = setting(
+    low_precision: bool = setting(
         False, "Answer in int8 or bfloat16, on hardware where that is quicker.", tunable=True
     )
     encoder_pointers: bool = setting(
@@ -52,7 +52,7 @@ class EncoderConfig(InputConfig):
     def as_model(self, network: Any, materials: Materials) -> "Model":
         from dmn_jax.models.encoders.model import WithEncoder
 
-        encoder, precision = materials.pieces.encoder, (self.bfloat16, self.answer_bfloat16)
+        encoder, precision = materials.pieces.encoder, (self.bfloat16, self.low_precision)
         return WithEncoder(network, encoder, *precision, self._shortlist(), materials.selector)
 
     def _shortlist(self) -> "Shortlist | None":

@@ -20,7 +20,7 @@ from dmn_prep.text.encoder_files import Encoder
 class WithEncoder(FlaxModel):
     encoder: Encoder
     bfloat16: bool
-    answer_bfloat16: bool
+    low_precision: bool
     shortlist: Shortlist | None
     selector: Selector | None
 
@@ -34,7 +34,7 @@ class WithEncoder(FlaxModel):
 
     @property
     def precision(self) -> Any:
-        return quickest_precision() if self.answer_bfloat16 else jnp.float32
+        return quickest_precision() if self.low_precision else jnp.float32
 
     def for_answering(self, variables: Variables) -> Variables:
         changes = variables["params"]["input"]["bert"]
