@@ -103,7 +103,7 @@ class Oracle:
         is_one_step = asked.questions[0].text != ASKED
         return {
             0: dataclasses.replace(
-                guess, wants_more=float(DESIGN in read and not (is_done or is_one_step))
+                guess, wants_more=0.5 * float(DESIGN in read and not (is_done or is_one_step))
             )
         }
 

@@ -71,8 +71,10 @@ class Collection(Askable):
         return dataclasses.replace(answer, steps=(step,)) if step else answer
 
     def _claim(self, finding: Finding) -> float:
-        further = finding.guess.trust ** (CLAIM_POWER / TRUST_POWER - 1)
-        return self._fetcher.confidence(finding.guess) * further
+        """A reading that asked for more yields to one that got it."""
+        guess = finding.guess
+        further = guess.trust ** (CLAIM_POWER / TRUST_POWER - 1)
+        return self._fetcher.confidence(guess) * further * (1 - guess.wants_more)
 
     def _read_likeliest(self, question: Question, hits: list[Hit]) -> list[Finding]:
         """Stops once no later document is likely to do better."""

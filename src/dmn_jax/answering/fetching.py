@@ -13,7 +13,7 @@ from dmn_prep.corpus import Question
 from dmn_prep.retrieval.indexing import IndexedPage, index_page
 from dmn_prep.retrieval.selection import make_example
 
-FETCH_ABOVE = 0.1  # of `Guess.wants_more`; 3 in 100 one-step validation questions pass it
+FETCH_ABOVE = 0.05  # of `Guess.wants_more`
 STEP_GATE = 0.5  # the share of the first hop's gates that makes its fact a step of its own
 
 
