@@ -279,3 +279,11 @@ def test_documents_that_cannot_be_read_are_not_taken_for_silence(reader, capsys)
     with pytest.raises(InputError, match="none of the documents"):
         reader.search(held(a="?!")).ask(WHEN_MILL)
     assert capsys.readouterr().err == "skipped a: the page holds no words\n"
+
+
+def test_documents_that_disagree_share_the_confidence(reader, monkeypatch):
+    monkeypatch.setattr("dmn_jax.answering.collection.SURE_ENOUGH", 1)
+    monkeypatch.setattr("dmn_jax.answering.confidence._fitted", lambda *_: 0.9)
+    same, other = (held(a=MILL, b=MILL.replace("1875", year)) for year in ("1875", "1921"))
+    found = [reader.search(library).ask(WHEN_MILL).confidence for library in (same, other)]
+    assert found == pytest.approx([0.9, 0.5])

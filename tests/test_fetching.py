@@ -84,6 +84,7 @@ class Oracle:
 
     vocabulary: object
     reads: int = 0
+    halfway: float = 0.1  # its confidence before it has read both
 
     def guesses(self, asked, plan):
         self.reads += 1
@@ -96,14 +97,16 @@ class Oracle:
         fact, gates = read.index(BIRTH) if is_done else lead, np.zeros((len(read), 2))
         gates[lead, 0] = gates[fact, 1] = 1
         end = int(bounds[fact, 1]) - 1
-        best = Candidate(asked.text[end - 4 : end], end - 4, end, 0.9 if is_done else 0.1, fact)
+        best = Candidate(
+            asked.text[end - 4 : end], end - 4, end, 0.9 if is_done else self.halfway, fact
+        )
         guess = Guess(
             [best], bounds, gates, np.zeros((len(read), 0)), Match(1, 1, 0, False, False), 0
         )
         is_one_step = asked.questions[0].text != ASKED
         return {
             0: dataclasses.replace(
-                guess, wants_more=0.5 * float(DESIGN in read and not (is_done or is_one_step))
+                guess, wants_more=0.051 * float(DESIGN in read and not (is_done or is_one_step))
             )
         }
 
@@ -126,7 +129,9 @@ def test_a_second_fetch_finds_a_fact_that_shares_no_word_with_the_question(fetch
     assert page.ask("who designed the viaduct").steps == () and fetcher.engine.reads == 3
 
 
-def test_the_second_step_may_be_in_another_document(fetcher):
+@pytest.mark.parametrize("halfway", [0.1, 0.95])
+def test_the_second_step_may_be_in_another_document(fetcher, halfway):
+    fetcher.engine.halfway = halfway
     texts = {"viaduct.md": VIADUCT, "maud.md": LIFE, "tea.md": "Tea is at four."}
     collection = Collection(fetcher, Held([document(text, name) for name, text in texts.items()]))
     answer = collection.ask(ASKED)

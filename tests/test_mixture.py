@@ -177,9 +177,8 @@ def test_a_templated_two_step_question_leads_through_a_name_to_its_answer():
     table = page_text(b"Town,Mills\nAsh,4\nOak,5\nElm,6\n", "a.csv")
     documents = [box("Harlow", Architect="Maud Ferreira", Arches="11"), table]
     documents.append(box("Ida Lund", Born="3 May 1851, Porto", Height="170 cm"))
-    made = [
-        (page, one) for _, page, some in chained.pages(documents, random.Random(0)) for one in some
-    ]
+    pages = (made for seed in range(10) for made in chained.pages(documents, random.Random(seed)))
+    made = [(page, one) for _, page, some in pages for one in some]
     steps = [(page, one) for page, one in made if one.place and one.lead]
     assert {page[slice(*one.place)] for page, one in steps} >= {"3 May 1851", "170 cm"}
     for page, one in steps:

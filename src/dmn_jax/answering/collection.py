@@ -21,6 +21,7 @@ from dmn_prep.document import Block, Document
 from dmn_prep.errors import InputError
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
 from dmn_prep.retrieval.following import onward_words
+from dmn_prep.text.answers import f1
 from dmn_prep.text.words import words_of
 
 MAX_READ, MAX_FOLLOWED = 4, 2  # documents for a question, and for its second step
@@ -66,8 +67,9 @@ class Collection(Askable):
         leading = max(findings, key=lambda found: found.guess.wants_more * found.guess.trust)
         if self._fetcher.wants_more(leading.guess):
             findings += self._follow(question, words, leading)
+            findings = [found for found in findings if not self._is_overruled(found, findings)]
         page, guess, step = max(findings, key=self._claim)
-        answer = page.answer(question, guess, wanted)
+        answer = page.answer(question, self._among_rivals(guess, findings), wanted)
         return dataclasses.replace(answer, steps=(step,)) if step else answer
 
     def _claim(self, finding: Finding) -> float:
@@ -75,6 +77,21 @@ class Collection(Askable):
         guess = finding.guess
         further = guess.trust ** (CLAIM_POWER / TRUST_POWER - 1)
         return self._fetcher.confidence(guess) * further * (1 - guess.wants_more)
+
+    def _is_overruled(self, finding: Finding, findings: list[Finding]) -> bool:
+        """A later reading saw the very fact that holds this answer, and preferred another."""
+        own = finding.page.text.source, finding.guess.facts[finding.guess.best.fact, 0]
+        return any(
+            step and (step.source, step.fact.start) == own and self._fetcher.confidence(guess) > 0.5
+            for _, guess, step in findings
+        )
+
+    def _among_rivals(self, guess: Guess, findings: list[Finding]) -> Guess:
+        """Answers that have no word in common cannot both be likely."""
+        rivals = (f.guess for f in findings if not f1(f.guess.best.text, [guess.best.text]))
+        confidence = self._fetcher.confidence
+        total = confidence(guess) + max(map(confidence, rivals), default=0)
+        return dataclasses.replace(guess, trust=guess.trust / max(total, 1))
 
     def _read_likeliest(self, question: Question, hits: list[Hit]) -> list[Finding]:
         """Stops once no later document is likely to do better."""

@@ -23,9 +23,9 @@ MISMATCHES_DECLINED, RIGHT_ANSWERS_WITHHELD = 0.9, 0.035
 PAGE_LENGTHS = 500, 50_000  # characters; beyond these there is nothing to fit on
 RIDGE = 1.0
 # A model that has learnt to decline is trusted with more: see `--kinds`.
-UNANSWERABLE_PRIOR, RIGHT_ANSWERS_DOUBTED = 0.2, 0.07
+UNANSWERABLE_PRIOR, RIGHT_ANSWERS_DOUBTED = 0.2, 0.1
 # A coin is right half the time, so a yes or a no has to be far surer than a span.
-VERDICT_THRESHOLD, MIN_VERDICTS = 0.7, 100
+VERDICT_THRESHOLD, MIN_VERDICTS = 0.75, 100
 
 
 def threshold_for(calibration: Calibration, guess: Guess) -> float:

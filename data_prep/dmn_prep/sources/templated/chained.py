@@ -77,7 +77,7 @@ def _page(
     told = {
         one: [first, *some(rest, 2, rng)] for one in links for first, *rest in [rng.choice(said)]
     }
-    places = {}
+    places: dict[tuple[Link, Cell], tuple[int, int]] = {}
     for one in some([one for one in links if one != link or is_known], 3, rng):
         writer.add("heading", one.name)
         places |= {(one, cell): writer.add_cell(cell, (one.name,)) for cell in told[one]}
