@@ -5,6 +5,7 @@ import json
 import os
 import random
 import string
+import time
 import types
 from collections import Counter
 
@@ -195,3 +196,15 @@ CONTRASTS = """cells => cells.map(cell => {
     });
     return Math.max(ink / paper, paper / ink);
 })"""
+
+
+def assert_linear(work, size):
+    """Four times the work may take eight times as long, on any machine; a square would take 16."""
+
+    def seconds(count):
+        start = time.process_time()
+        work(count)
+        return time.process_time() - start
+
+    quarter = seconds(size // 4)
+    assert seconds(size) < 8 * quarter + 0.5

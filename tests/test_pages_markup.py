@@ -1,7 +1,5 @@
 """HTML, wikitext and TeX as plain text."""
 
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +8,7 @@ from dmn_prep.pages.dom.formulas import formula_text
 from dmn_prep.pages.markup.html import read_html
 from dmn_prep.pages.markup.markdown import read_markdown
 from dmn_prep.pages.wiki.wikitext import read_wikitext
+from samples import assert_linear
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
@@ -170,9 +169,10 @@ def test_wikitext_blocks():
 
 @pytest.mark.parametrize("opener", ["{{a|", "[[a|", "<ref>", "<div>", "<b>", "{|\n|", "[//a "])
 def test_unclosed_markup_takes_linear_time(opener):
-    start = time.process_time()
-    assert read_wikitext("Lit.\n\n" + opener * 20_000, "page").startswith("Lit.")
-    assert time.process_time() - start < 2
+    def read(count):
+        assert read_wikitext("Lit.\n\n" + opener * count, "page").startswith("Lit.")
+
+    assert_linear(read, 20_000)
 
 
 def test_deep_nesting():

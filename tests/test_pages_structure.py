@@ -1,6 +1,5 @@
 """What the markup readers keep, and the headings, labels and keys that they keep it under."""
 
-import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.pages.markup.html import read_html
 from dmn_prep.pages.markup.markdown import read_markdown
 from dmn_prep.pages.wiki.wikitext import read_wikitext
+from samples import assert_linear
 
 
 def texts(document):
@@ -254,10 +254,11 @@ def test_a_nested_table_is_under_its_row():
      "<style>.a@{text-decoration:line-through}</style>x"],
 )  # fmt: skip
 def test_cost_is_linear(unit):
-    body = "".join(unit.replace("@", str(number)) for number in range(12_000))
-    start = time.process_time()
-    assert read_html(f"<table><td>{body}<tr><td>1<td>Lit.", "page").endswith("Lit.")
-    assert time.process_time() - start < 2
+    def read(count):
+        body = "".join(unit.replace("@", str(number)) for number in range(count))
+        assert read_html(f"<table><td>{body}<tr><td>1<td>Lit.", "page").endswith("Lit.")
+
+    assert_linear(read, 12_000)
 
 
 def test_a_table_cannot_grow_past_the_page_limit(monkeypatch):

@@ -1,7 +1,6 @@
 """The structure of plain text: items, wrapped prose, headings, hyphens and stray marks."""
 
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from dmn_prep.pages import load_page
 from dmn_prep.text.layout import as_document
 from dmn_prep.text.sentences import split_sentences
 from dmn_prep.text.words import split_words, words_of
+from samples import assert_linear
 
 LISTS = [
     "wifi password: bluefox-42\nplumber - Dave Mills\nboiler serviced 12 Jan 2026\n"
@@ -165,9 +165,10 @@ def test_only_marks_that_pair_hold_sentences_together(expected):
     "sentence", ["这是一个很长的句子，没有空格。", "He said “go on. ", "Dr. Lee (a vet) left. "]
 )
 def test_a_long_paragraph_is_split_in_linear_time(sentence):
-    start = time.process_time()
-    assert sentences(sentence * 30_000) == [sentence.strip()] * 30_000
-    assert time.process_time() - start < 3  # quadratic cost would be over ten times this
+    def split(count):
+        assert sentences(sentence * count) == [sentence.strip()] * count
+
+    assert_linear(split, 30_000)
 
 
 def test_a_number_that_ends_a_long_line_begins_no_item():

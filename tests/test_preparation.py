@@ -69,9 +69,7 @@ def test_a_download_is_verified_unpacked_and_then_left_alone(server, tmp_path):
 
 
 @pytest.mark.parametrize("escapes", [False, True])
-def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, monkeypatch, escapes):
-    for newer in ("TarInfo.replace", "data_filter", "_NAMED_FILTERS"):  # than Python 3.11.2
-        monkeypatch.delattr(f"tarfile.{newer}", raising=False)
+def test_a_tar_archive_unpacks_only_inside_its_own_folder(server, tmp_path, escapes):
     served, url = server
     with tarfile.open(served / "t.tar.gz", "w:gz") as archive:
         for name in ["top/en/a.txt", "other/b.txt", "/c.txt", *["top/../d.txt"] * escapes]:

@@ -60,6 +60,19 @@ def test_fast_matches_plain(cell, reverse, on_cpu, batch, monkeypatch):
     assert_same(fast, plain, example(cell, batch))
 
 
+def test_both_directions_in_one_loop_match_plain(monkeypatch):
+    monkeypatch.setattr(recurrence, "_on_cpu", lambda: False)
+
+    def fast(weights, *given):
+        return jnp.stack(recurrence.recur_both_ways(gru_cell, *weights, *given))
+
+    def plain(weights, *given):
+        return jnp.stack([recur_plain(gru_cell, w, *given, bool(n)) for n, w in enumerate(weights)])
+
+    weights, inputs, gates = example(gru_cell)
+    assert_same(fast, plain, ((weights, jax.tree.map(jnp.negative, weights)), inputs, gates))
+
+
 def test_one_step():
     fast, plain = (partial(f, gru_cell) for f in (recur, recur_plain))
     assert_same(fast, plain, example(gru_cell, length=1))

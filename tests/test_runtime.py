@@ -14,7 +14,8 @@ import pytest
 
 from dmn_jax import InputError, runtime
 from dmn_jax.config import DeviceConfig
-from dmn_jax.hardware import mapped
+from dmn_jax.hardware import cores, mapped
+from dmn_jax.sweeps import workers
 from dmn_prep.files import remembered
 from samples import TINY_FLAGS
 
@@ -27,11 +28,11 @@ def python(code, **environment):
     return subprocess.run(line, capture_output=True, text=True, env=env, timeout=200, check=True)
 
 
-@pytest.mark.parametrize("cores", [1, 3, 64])
+@pytest.mark.parametrize("count", [1, 3, 64])
 @pytest.mark.parametrize("bfloat16", [False, True])
-def test_a_product_under_a_sum_is_right_on_any_core_count(cores, bfloat16, monkeypatch):
+def test_a_product_under_a_sum_is_right_on_any_core_count(count, bfloat16, monkeypatch):
     """With its own defaults, JAX 0.10.2 gives the last row the value of an earlier one."""
-    monkeypatch.setattr(runtime, "usable_cores", lambda: list(range(cores)))
+    monkeypatch.setattr(runtime, "usable_cores", lambda: list(range(count)))
     options = runtime.compiler_options.__wrapped__(bfloat16=bfloat16)
     rows = np.random.default_rng(0).normal(size=(2**15 + 1, 3)).astype(np.float32)
     turn = np.random.default_rng(1).normal(size=(3, 3)).astype(np.float32)
@@ -143,3 +144,29 @@ def test_a_fact_about_a_file_is_forgotten_when_the_file_changes(tmp_path):
         path.write_text(content)
         assert remembered(path, "text", path.read_text) == content
         assert remembered(path, "text", pytest.fail) == content
+
+
+@pytest.mark.parametrize(
+    ("quota", "count"), [("max 100000", 8), ("150000 100000", 2), ("5 100", 1)]
+)
+def test_a_containers_quota_limits_the_cores(quota, count, tmp_path, monkeypatch):
+    monkeypatch.setattr(cores, "QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    cores.QUOTA.write_text(f"{quota}\n")
+    assert len(cores.usable_cores()) == count
+
+
+@pytest.mark.parametrize(("count", "gpus"), [(0, ["3", "5"]), (3, ["3", "5", "3"])])
+def test_each_worker_of_a_sweep_has_its_own_gpu(count, gpus, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3, 5")
+    monkeypatch.setattr(workers, "_has_accelerator", lambda: True)
+    assert [place.gpu for place in workers.Workers(count, 10).idle] == gpus
+
+
+@pytest.mark.slow
+def test_the_gpu_script_runs_on_a_cpu():
+    line = [Path(__file__).parents[1] / "benchmarks/gpu.sh", "--tiny"]
+    env = os.environ | {"PYTHON": sys.executable}
+    done = subprocess.run(line, capture_output=True, text=True, env=env, timeout=900)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("step_ms") == 2 and "gradient_error" in done.stdout

@@ -100,6 +100,16 @@ def test_signals_lose_nothing(tmp_path, command):
     assert_same_end(run, tmp_path / "unbroken")
 
 
+def test_accumulating_changes_no_loss_and_bfloat16_changes_it_little(tmp_path):
+    def losses(flag):
+        train.main([*TINY, "--epochs=2", "--noscore_test", flag, f"--run_dir={tmp_path / flag}"])
+        return metrics_of(tmp_path / flag, "train_loss")
+
+    plain, mixed = losses("--accumulate=1"), losses("--bfloat16")
+    assert losses("--accumulate=3") == pytest.approx(plain, rel=1e-4)
+    assert mixed == pytest.approx(plain, rel=0.02) and mixed != plain
+
+
 def test_another_runs_directory_is_never_written(quickstart, tmp_path):
     flags = ["--experiment=quickstart", f"--run_dir={quickstart}"]
     with pytest.raises(InputError, match="hops was 2, now 3; seed was 0, now 1"):

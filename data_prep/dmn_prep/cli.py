@@ -82,7 +82,7 @@ class Flags:
         return dataclasses.replace(base or group(), **self.given(group))
 
 
-def peek(argv: list[str], group: type[S]) -> S:
+def peek[S: Settings](argv: list[str], group: type[S]) -> S:
     """One group's flags, before it is known which others there are."""
     values = _define([group])
     _parse(values, _with_flagfiles_read(argv), known_only=True)

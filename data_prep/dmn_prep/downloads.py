@@ -106,20 +106,11 @@ def fetch_folder(archive: Download, name: str, folder: Path) -> Path:
             for member in files:
                 top, _, rest = member.name.partition("/")
                 if top == name and member.isfile():
-                    _unpack_member(files, member, draft, rest)
+                    files.extract(member.replace(name=rest), draft, filter="data")
         if not draft.exists():
             raise KeyError(name)
 
     return _unpacked(archive, name, folder, unpack)
-
-
-def _unpack_member(files: tarfile.TarFile, member: tarfile.TarInfo, top: Path, name: str) -> None:
-    """tarfile's own guard, its filters, came only with Python 3.11.4."""
-    path, content = (top / name).resolve(), files.extractfile(member)
-    if content is None or not path.is_relative_to(top.resolve()):
-        raise tarfile.TarError(member.name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.read())
 
 
 def _unpacked(

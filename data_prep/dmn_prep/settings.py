@@ -10,7 +10,7 @@ from dmn_prep.errors import InputError
 T = TypeVar("T")
 
 
-def setting(
+def setting[T](
     default: T,
     help: str,
     *,

@@ -58,7 +58,9 @@ class ModelConfig:
         return self.to_json().get("selector", "")
 
     def build(self, materials: Materials) -> "Model":
-        return self.network.build(materials)
+        is_mixed = self.to_json().get("bfloat16", False)
+        model = self.network.build(materials._replace(bfloat16=is_mixed))
+        return dataclasses.replace(model, bfloat16=True) if is_mixed else model
 
     def check(self, text: TextConfig) -> None:
         for part in self.parts:
@@ -110,6 +112,9 @@ class TrainConfig(Settings):
     )
     seed: int = setting(0, "Seeds the weights, the order of examples and dropout.", below=2**31)
     batch_size: int = setting(64, "Examples in a step, over all devices.", minimum=1)
+    accumulate: int = setting(
+        1, "Work through a batch in so many parts, to need less memory.", minimum=1, free=True
+    )
     shape_tokens: int = setting(
         MIN_TOKENS_SAVED, "Padding that a further shape of batch must save, to be worth compiling."
     )

@@ -181,7 +181,7 @@ def _save(folder: Path, *groups: Any) -> None:
             np.save(folder / f"{name}.npy", array)
 
 
-def _map(kind: type[Arrays], folder: Path) -> Arrays:
+def _map[Arrays: tuple](kind: type[Arrays], folder: Path) -> Arrays:
     files = (folder / f"{name}.npy" for name in kind._fields)  # type: ignore[attr-defined]
     with intact(folder.parent, REPAIR):
         return kind(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))

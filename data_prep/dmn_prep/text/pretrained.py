@@ -18,6 +18,7 @@ from dmn_prep.text.encoder_files import TABLE, WEIGHTS, Encoder, read_encoder
 FILES = ("tokenizer.json", WEIGHTS)
 ENCODER_FILES = (*FILES, "config.json")
 MAX_PIECES_A_WORD = 12
+MAX_WAIT_SECONDS = 1_000_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,6 +110,8 @@ def _locate(
 
     import huggingface_hub as hub
 
+    # Its HTTP client overflows on a longer wait, which people set to mean for ever.
+    hub.constants.HF_HUB_ETAG_TIMEOUT = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
     try:
         for revision in [commit] if commit else ["main", *_cached_commits(name)]:
             cached = [hub.try_to_load_from_cache(name, file, revision=revision) for file in files]

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -44,6 +44,9 @@ class Engine:
     def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
         runtime.check_not_forked()
         self.model, self.vocabulary = model, vocabulary
+        self._ready: Variables = {}
+        self._placed: dict[Mesh, Variables] = {}
+        self._kept: dict[tuple[int, Mesh], Any] = {}
         self._alone, self._together = self._program(True), self._program(False)
 
     def load(self, variables: Variables) -> "Engine":
@@ -52,8 +55,22 @@ class Engine:
 
     def take(self, ready: Variables) -> "Engine":
         """The same, for weights that the model's `for_answering` has been through."""
-        self._placed = functools.cache(functools.partial(place, ready))
+        again = set(map(id, jax.tree.leaves(ready)))
+        self._kept = {key: array for key, array in self._kept.items() if key[0] in again}
+        self._ready, self._placed = ready, {}
         return self
+
+    def _on(self, mesh: Mesh) -> Variables:
+        """An array that the last weights had too, as a frozen one, stays where it is."""
+
+        def placed(array: Any) -> Any:
+            if (id(array), mesh) not in self._kept:
+                self._kept[id(array), mesh] = place(array, mesh)
+            return self._kept[id(array), mesh]
+
+        if mesh not in self._placed:
+            self._placed[mesh] = jax.tree.map(placed, self._ready)
+        return self._placed[mesh]
 
     def guesses(self, selected: Selected, plan: Plan) -> dict[int, Guess]:
         """A guess for each row of the plan."""
@@ -76,7 +93,7 @@ class Engine:
             mesh, run = self._alone if len(rows) == 1 else self._together
             batch = make_batch(selected.tokens, selected.examples, own_rows(rows, mesh), shape)
             with runtime.single_precision():
-                started.append((rows, run(self._placed(mesh), batch)))
+                started.append((rows, run(self._on(mesh), batch)))
             if len(started) > 1:
                 yield started.pop(0)
         yield from started

@@ -11,6 +11,7 @@ from dmn_jax.answering.collection import Collection
 from dmn_jax.answering.engine import Engine
 from dmn_jax.answering.fetching import Fetcher
 from dmn_jax.answering.page import Page
+from dmn_jax.hardware.gpus import take_memory_as_needed
 from dmn_jax.models.plugins import Plugins
 from dmn_jax.runs.finding import DEFAULT_READER
 from dmn_jax.runs.saved_model import SavedModel
@@ -27,6 +28,7 @@ class Reader:
     """A trained model, ready for pages. Threads may share it and its pages."""
 
     def __init__(self, saved: SavedModel) -> None:
+        take_memory_as_needed()
         self.saved = saved
         self.engine = Engine(saved.model, saved.vocabulary).take(saved.for_answering())
         self.fetcher = Fetcher(self.engine, saved.text, saved.calibration)

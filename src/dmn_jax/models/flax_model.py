@@ -7,7 +7,7 @@ import flax.linen as nn
 import jax
 from jax import Array
 
-from dmn_jax.interface import Loss, Model, Prediction, Variables
+from dmn_jax.interface import Loss, Model, Needs, Prediction, Variables
 from dmn_prep.shapes import Float
 from dmn_prep.store.batches import Batch, Inputs, Targets
 
@@ -22,6 +22,11 @@ class FlaxModel(Model):
     """`network(inputs, targets, key)` gives an `Output`. It is in training if it has a key."""
 
     network: nn.Module
+    bfloat16: bool = dataclasses.field(default=False, kw_only=True)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.bfloat16)
 
     def init(self, key: Array, inputs: Inputs) -> Variables:
         def create(frozen: Variables, key: Array, inputs: Inputs) -> Any:

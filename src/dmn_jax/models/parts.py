@@ -29,6 +29,7 @@ class Materials(NamedTuple):
     vocabulary: Vocabulary
     sizes: Sizes = Sizes()
     selector: Selector | None = None
+    bfloat16: bool = False  # its training step will multiply in it
 
     @property
     def words(self) -> WholeWords:
@@ -79,6 +80,10 @@ def embedding_setting() -> int:
 def hops_setting() -> int:
     help = "Passes over the facts; -1 is as many as the supporting facts need."
     return setting(2, help, minimum=-1)
+
+
+def bfloat16_setting() -> bool:
+    return setting(False, "Train with products in bfloat16: faster on some hardware.", tunable=True)
 
 
 def dropout_setting() -> float:

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from dmn_jax.nn.recurrence import Weights, gru_cell, recur
+from dmn_jax.nn.recurrence import Weights, gru_cell, recur, recur_both_ways
 from dmn_prep.shapes import Bool, Float, Int
 
 # Finite, so that a softmax over nothing but padding is not NaN.
@@ -64,17 +64,16 @@ class GRU(nn.Module):
     """Every state of a GRU. Over padding the state stands still."""
 
     hidden: int
-    reverse: bool = False
     time_scale: int = 0
 
-    @nn.compact
     def __call__(
         self, inputs: Float[Array, "B N D"], mask: Bool[Array, "B N"]
     ) -> Float[Array, "B N H"]:
-        weights = CellWeights(self.hidden, time_scale=self.time_scale, name="cell")(
-            inputs.shape[-1]
-        )
-        return recur(gru_cell, weights, inputs, mask, self.reverse)
+        return recur(gru_cell, self.weights(inputs.shape[-1]), inputs, mask)
+
+    @nn.compact
+    def weights(self, width: int) -> Weights:
+        return CellWeights(self.hidden, time_scale=self.time_scale, name="cell")(width)
 
 
 class BiGRU(nn.Module):
@@ -88,8 +87,10 @@ class BiGRU(nn.Module):
         self, inputs: Float[Array, "B N D"], mask: Bool[Array, "B N"]
     ) -> Float[Array, "B N H"]:
         width = self.hidden if self.add else self.hidden // 2
-        forward = GRU(width, name="forward")(inputs, mask)
-        backward = GRU(width, reverse=True, name="backward")(inputs, mask)
+        ahead, back = (
+            GRU(width, name=n).weights(inputs.shape[-1]) for n in ("forward", "backward")
+        )
+        forward, backward = recur_both_ways(gru_cell, ahead, back, inputs, mask)
         return forward + backward if self.add else jnp.concatenate([forward, backward], -1)
 
 

@@ -86,6 +86,17 @@ def recur(
     return _batch_major(cell, reverse, w, weights.hidden, [x], gates)
 
 
+def recur_both_ways(
+    cell: Cell, forward: Weights, backward: Weights, inputs: Float[Array, "B T D"], gates: Array
+) -> tuple[Float[Array, "B T H"], Float[Array, "B T H"]]:
+    """Off the CPU the two directions share one loop, and so half the launches."""
+    if _on_cpu():
+        return recur(cell, forward, inputs, gates), recur(cell, backward, inputs, gates, True)
+    both = (forward, inputs, gates), (backward, inputs[:, ::-1], gates[:, ::-1])
+    ahead, back = jax.vmap(partial(recur, cell))(*jax.tree.map(lambda *a: jnp.stack(a), *both))
+    return ahead, back[:, ::-1]
+
+
 def recur_projected(
     cell: Cell,
     hidden: Float[Array, "H KH"],

@@ -22,7 +22,7 @@ TRAINING = {
     "epochs": 7, "max_steps": 0, "patience": 0, "target_loss": 0.0, "keep": "best", "seed": 0,
     "batch_size": 64, "optimizer": "muon", "learning_rate": 0.003, "warmup_steps": 100,
     "decay_epochs": 7, "weight_decay": 0.1, "l2": 0.0, "clip": 1.0, "checkpoint_seconds": 60.0,
-    "score_test": True, "shape_tokens": 2_000_000,
+    "score_test": True, "shape_tokens": 2_000_000, "accumulate": 1,
 }  # fmt: skip
 # The fingerprints of earlier bundled readers, as the runs that were fine-tuned from them record.
 EARLIER_READERS = {"fast": ("8569e37b8ec54f989b7e",), "accurate": ("96c9497edcbbf1dc8d8c",)}

@@ -19,7 +19,7 @@ class Seeds(Settings):
         "Try another seed only while validation exact match is below this; 0 trains them all.",
         below=101,
     )
-    workers: int = setting(0, "Runs at a time; 0 is one a CPU core, up to 8, or one on a GPU.")
+    workers: int = setting(0, "Runs at a time; 0 is one a CPU core, up to 8, or one a GPU.")
 
 
 @dataclasses.dataclass(frozen=True)

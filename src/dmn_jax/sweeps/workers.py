@@ -14,6 +14,7 @@ import threading
 from typing import Any, NamedTuple
 
 from dmn_jax.hardware.cores import usable_cores
+from dmn_jax.hardware.gpus import VISIBLE, take_memory_as_needed, usable_gpus
 from dmn_jax.job import Job, parse_flags
 from dmn_jax.runs.sweep_plan import TrialFolder
 from dmn_jax.sweeps.config import Grid, Seeds
@@ -24,9 +25,14 @@ MAX_DEFAULT_WORKERS = 8  # each holds its own model
 PRELOADED = ["dmn_jax.experiment", "dmn_prep.prepare"]
 
 
+class Place(NamedTuple):
+    cores: list[int]
+    gpu: str  # empty if there is none to choose
+
+
 class Running(NamedTuple):
     process: Any
-    cores: list[int]
+    place: Place
     folder: TrialFolder
     tag: Any
 
@@ -34,11 +40,14 @@ class Running(NamedTuple):
 class Workers:
     def __init__(self, count: int, most_at_once: int) -> None:
         """A `count` of 0 is decided from the machine."""
-        cores = usable_cores()
-        count = count or (1 if _has_accelerator() else min(len(cores), MAX_DEFAULT_WORKERS))
+        cores, gpus = usable_cores(), (usable_gpus() or [""]) if _has_accelerator() else []
+        count = count or len(gpus) or min(len(cores), MAX_DEFAULT_WORKERS)
         count = max(min(count, most_at_once), 1)
         size = len(cores) // count
-        self.idle = [cores[n * size : (n + 1) * size] or cores for n in range(count)]
+        self.idle = [
+            Place(cores[n * size : (n + 1) * size] or cores, gpus[n % len(gpus)] if gpus else "")
+            for n in range(count)
+        ]
         self.running: dict[int, Running] = {}
         # A fork server imports JAX once for all trials. Windows has none.
         can_fork = "forkserver" in multiprocessing.get_all_start_methods()
@@ -48,17 +57,17 @@ class Workers:
     def start(self, argv: list[str], folder: TrialFolder, tag: Any) -> None:
         folder.log.parent.mkdir(parents=True, exist_ok=True)
         folder.failure.unlink(missing_ok=True)
-        cores = self.idle.pop()
-        process = self.context.Process(target=_work, args=(argv, folder, cores))
+        place = self.idle.pop()
+        process = self.context.Process(target=_work, args=(argv, folder, place))
         process.start()
-        self.running[process.sentinel] = Running(process, cores, folder, tag)
+        self.running[process.sentinel] = Running(process, place, folder, tag)
 
     def wait(self) -> tuple[Any, str]:
         """Waits for a trial to end. Returns its tag and, if it failed, why."""
         sentinel: Any = multiprocessing.connection.wait(self.running)[0]
-        process, cores, folder, tag = self.running.pop(sentinel)
+        process, place, folder, tag = self.running.pop(sentinel)
         process.join()
-        self.idle.append(cores)
+        self.idle.append(place)
         if not process.exitcode:
             return tag, ""
         cause = f"killed by signal {-process.exitcode}"
@@ -76,13 +85,14 @@ class Workers:
             running.process.join()
 
 
-def _work(argv: list[str], folder: TrialFolder, cores: list[int]) -> None:
+def _work(argv: list[str], folder: TrialFolder, place: Place) -> None:
     if hasattr(os, "setpgrp"):  # Ctrl-C reaches the sweep alone, which passes it on once
         os.setpgrp()
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, cores)
-    # Otherwise the first trial on a GPU would take most of its memory.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        os.sched_setaffinity(0, place.cores)
+    if place.gpu:
+        os.environ[VISIBLE] = place.gpu
+    take_memory_as_needed()
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()
     with folder.log.open("a") as log:
         for stream in (1, 2):

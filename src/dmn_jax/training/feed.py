@@ -28,6 +28,7 @@ class Call(NamedTuple):
 class Feed:
     def __init__(self, split: Split, config: TrainConfig, mesh: Mesh) -> None:
         self.split, self.seed, self.mesh = split, config.seed, mesh
+        self.parts = config.accumulate
         self.batch_size = min(config.batch_size, len(split))
         # Not --epochs, which may change when a run resumes.
         epochs, rows = max(config.decay_epochs, config.patience), np.arange(len(split))
@@ -65,7 +66,8 @@ class Feed:
 
     def _stack(self, shape: Shape, rows: Int[np.ndarray, "steps B"]) -> Batch:
         unused = self._steps_a_call(shape) - len(rows)
-        rows = own_rows(np.pad(rows, ((0, unused), (0, 0)), constant_values=ABSENT), self.mesh)
+        filler = (0, unused), (0, -rows.shape[1] % (self.parts * self.mesh.size))
+        rows = own_rows(np.pad(rows, filler, constant_values=ABSENT), self.mesh)
         flat = make_batch(self.split.tokens, self.split.examples, rows.ravel(), shape)
         stacked = jax.tree.map(lambda array: array.reshape(*rows.shape, *array.shape[1:]), flat)
         return place(stacked, self.mesh, STACKED_BATCHES)

@@ -1,6 +1,8 @@
 """The compiled training step, data-parallel over a mesh."""
 
+import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import jax
@@ -17,6 +19,7 @@ from dmn_prep.shapes import Float, Int
 from dmn_prep.store.batches import Batch
 
 STACKED_BATCHES = PartitionSpec(None, AXIS)
+MIXED = "BF16_BF16_F32"
 
 
 class State(NamedTuple):
@@ -36,18 +39,25 @@ def initial_state(params: Any, optimizer: optax.GradientTransformation) -> State
     return State(params, jax.jit(optimizer.init)(params), jnp.int32(0), jnp.zeros(3, jnp.float32))
 
 
-def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh) -> Steps:
+def make_steps(
+    model: Model, optimizer: optax.GradientTransformation, mesh: Mesh, parts: int = 1
+) -> Steps:
+    """Each device works through its share of a batch in so many `parts`."""
+
     def step(state: State, frozen: Variables, batch: Batch, seed: Array) -> State:
         key = jax.random.fold_in(jax.random.key(seed), state.step)
-        real = batch.inputs.example != ABSENT
-        examples = lax.psum(real.sum(), AXIS)
+        examples = lax.psum((batch.inputs.example != ABSENT).sum(), AXIS)
 
-        def objective(params: Any) -> tuple[Array, Array]:
-            loss = model.loss({"params": params, **frozen}, batch, key)
+        def objective(params: Any, part: Batch) -> tuple[Array, Array]:
+            real = part.inputs.example != ABSENT
+            loss = model.loss({"params": params, **frozen}, part, key)
             total = jnp.where(real, loss.value, 0).sum()
             return total / examples, jnp.array([total, (real & loss.correct).sum(), real.sum()])
 
-        gradients, totals = lax.psum(jax.grad(objective, has_aux=True)(state.params), AXIS)
+        of_part = functools.partial(jax.grad(objective, has_aux=True), state.params)
+        # Weights, sums and the optimizer stay in float32.
+        with jax.default_matmul_precision(MIXED) if model.needs.bfloat16 else nullcontext():
+            gradients, totals = lax.psum(_summed(of_part, batch, parts), AXIS)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
         return State(params, optimizer_state, state.step + 1, state.totals + totals)
@@ -66,3 +76,15 @@ def make_steps(model: Model, optimizer: optax.GradientTransformation, mesh: Mesh
     sharded = jax.shard_map(steps, mesh=mesh, in_specs=specs, out_specs=WHOLE, check_vma=False)
     options = runtime.compiler_options(bfloat16=model.needs.bfloat16)
     return jax.jit(sharded, donate_argnums=0, compiler_options=options)
+
+
+def _summed(function: Callable[[Batch], Any], batch: Batch, parts: int) -> Any:
+    if parts == 1:
+        return function(batch)
+    divided = jax.tree.map(lambda a: a.reshape(parts, len(a) // parts, *a.shape[1:]), batch)
+    shapes = jax.eval_shape(function, jax.tree.map(lambda a: a[0], divided))
+
+    def add(total: Any, part: Batch) -> tuple[Any, None]:
+        return jax.tree.map(jnp.add, total, function(part)), None
+
+    return lax.scan(add, jax.tree.map(jnp.zeros_like, shapes), divided)[0]

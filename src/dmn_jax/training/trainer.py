@@ -58,7 +58,8 @@ class Trainer:
         self.feed = Feed(data.split("train"), config, self.mesh)
         self.validator = Validator(model, data, base.calibration if base else None)
         optimizer = make_optimizer(config, self.feed.steps_an_epoch, model.needs.stacked)
-        self.steps, self.frozen = make_steps(model, optimizer, self.mesh), model.frozen()
+        self.steps = make_steps(model, optimizer, self.mesh, config.accumulate)
+        self.frozen = model.frozen()
         key = jax.random.key(config.seed)
         params = model.init(key, self.feed.sample())["params"]
         if base:  # it may lack a part that is now asked for, as with --kinds

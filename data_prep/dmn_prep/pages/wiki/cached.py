@@ -15,7 +15,7 @@ FOLDER = "wikipedia"
 AS_JSON = {"format": "json", "formatversion": "2"}
 
 
-def cached_reply(
+def cached_reply[T](
     endpoint: str, asked: dict[str, str], name: str, seconds: float, read: Callable[[Any, str], T]
 ) -> T:
     """What `read` makes of the reply. One that it refuses is not kept."""

@@ -33,5 +33,5 @@ def subject_of(document: Document) -> str:
     return re.sub(r" \(.*", "", document.page_title)
 
 
-def some(items: list[T], count: int, rng: random.Random) -> list[T]:
+def some[T](items: list[T], count: int, rng: random.Random) -> list[T]:
     return rng.sample(items, min(count, len(items)))

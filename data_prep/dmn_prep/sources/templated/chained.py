@@ -83,9 +83,9 @@ def _page(
         places |= {(one, cell): writer.add_cell(cell, (one.name,)) for cell in told[one]}
     subject, role, name = link
     described = [f"the {role} of {subject}", f"{subject}'s {role}", f"the {subject} {role}"]
-    made = []
+    named, made = described if is_known else [*described, name, name], []
     for cell in told[link][:2]:
-        asked = wording(cell.label, cell.value, rng.choice(described) if is_known else name, rng)
+        asked = wording(cell.label, cell.value, rng.choice(named), rng)
         made.append(Asked(asked, places.get((link, cell)), lead=leads[link]))
     start = writer.text.index(name, leads[link][0])
     own = Asked(

@@ -17,6 +17,7 @@ class BaselineConfig(NetworkConfig):
     """Every --model but dmn"""
 
     embedding: int = parts.embedding_setting()
+    bfloat16: bool = parts.bfloat16_setting()
 
     def check(self, text: TextConfig) -> None:
         if (text.tokens, text.vectors) != ("words", "none"):

@@ -142,6 +142,7 @@ class DMNConfig(NetworkConfig):
     answer_module: AnswerConfig
     hidden: int = parts.hidden_setting()
     dropout: float = parts.dropout_setting()
+    bfloat16: bool = parts.bfloat16_setting()
 
     @property
     def points(self) -> bool:

@@ -49,7 +49,7 @@ class WithVectors(FlaxModel):
 
     @property
     def needs(self) -> Needs:
-        return Needs(word_vectors=self.is_frozen)
+        return Needs(self.bfloat16, word_vectors=self.is_frozen)
 
     def frozen(self) -> Variables:
         return {"frozen": {"embed": {"table": self.vocabulary.vectors}}} if self.is_frozen else {}

@@ -23,7 +23,6 @@ class EncoderConfig(InputConfig):
     """--input_module=encoder"""
 
     adapter_rank: int = setting(32, "The rank of the encoder's adapters; 0 tunes it in full.")
-    bfloat16: bool = setting(False, "Train in bfloat16: faster on some hardware.", tunable=True)
     low_precision: bool = setting(
         False, "Answer in int8 or bfloat16, on hardware where that is quicker.", tunable=True
     )
@@ -46,14 +45,16 @@ class EncoderConfig(InputConfig):
         encoder, shortlist = materials.pieces.encoder, self._shortlist()
         if self.encoder_pointers and not encoder.has_pointers:
             raise InputError(f"--encoder_pointers: {materials.pieces.source.name} has none")
-        settings = self.adapter_rank, self.bfloat16, self.encoder_pointers
+        settings = self.adapter_rank, materials.bfloat16, self.encoder_pointers
         return Encoded(encoder, hidden, *settings, shortlist, name="input")
 
     def as_model(self, network: Any, materials: Materials) -> "Model":
         from dmn_jax.models.encoders.model import WithEncoder
 
-        encoder, precision = materials.pieces.encoder, (self.bfloat16, self.low_precision)
-        return WithEncoder(network, encoder, *precision, self._shortlist(), materials.selector)
+        encoder = materials.pieces.encoder
+        return WithEncoder(
+            network, encoder, self.low_precision, self._shortlist(), materials.selector
+        )
 
     def _shortlist(self) -> "Shortlist | None":
         from dmn_jax.models.encoders.shortlist import Shortlist

@@ -19,7 +19,6 @@ from dmn_prep.text.encoder_files import Encoder
 @dataclasses.dataclass(frozen=True, eq=False)
 class WithEncoder(FlaxModel):
     encoder: Encoder
-    bfloat16: bool
     low_precision: bool
     shortlist: Shortlist | None
     selector: Selector | None
