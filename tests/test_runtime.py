@@ -14,8 +14,10 @@ import pytest
 
 from dmn_jax import InputError, runtime
 from dmn_jax.config import DeviceConfig
-from dmn_jax.hardware import cores, mapped
+from dmn_jax.hardware import cores
+from dmn_jax.hardware.traced import traced_once
 from dmn_jax.sweeps import workers
+from dmn_prep import mapped
 from dmn_prep.files import remembered
 from samples import TINY_FLAGS
 
@@ -120,7 +122,7 @@ def test_mapped_arrays_are_made_once_healed_and_few(tmp_path, monkeypatch):
     made = []
 
     def get(key):
-        found = mapped.mapped(key, lambda: made.append(key) or tree)
+        found = mapped.mapped("weights", key, lambda: made.append(key) or tree)
         assert repr(jax.tree.map(np.array, found)) == repr(tree)
 
     get("a")
@@ -170,3 +172,20 @@ def test_the_gpu_script_runs_on_a_cpu():
     done = subprocess.run(line, capture_output=True, text=True, env=env, timeout=900)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("step_ms") == 2 and "gradient_error" in done.stdout
+
+
+def test_a_program_is_traced_once_for_each_key_and_shape_and_again_if_damaged(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DMN_CACHE_DIR", str(tmp_path))
+    traces = []
+
+    def run(factor, length):
+        x = np.ones(length, np.float32)
+        program = traced_once(lambda x: traces.append(factor) or factor * x.sum(), str(factor), x)
+        return float(program(x))
+
+    assert [run(2, 3), run(2, 3), run(5, 3), run(2, 4)] == [6, 6, 15, 8] and traces == [2, 5, 2]
+    for path in (tmp_path / "traced").iterdir():
+        path.write_bytes(path.read_bytes()[:-1])
+    assert run(5, 3) == 15 and len(traces) == 4

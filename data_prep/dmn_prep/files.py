@@ -1,8 +1,10 @@
 """Reading users' files as text, and writing ours so that a crash leaves no half of one."""
 
 import contextlib
+import functools
 import glob
 import hashlib
+import importlib
 import json
 import os
 import shutil
@@ -97,6 +99,13 @@ def digest(*values: Any) -> str:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@functools.cache
+def code_version(package: str) -> str:
+    """Changes with any of a package's code."""
+    root = Path(str(importlib.import_module(package).__file__)).parent
+    return digest([checksum(path) for path in sorted(root.rglob("*.py"))])
 
 
 def stamp(status: os.stat_result) -> str:

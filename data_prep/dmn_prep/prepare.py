@@ -10,7 +10,7 @@ from dmn_prep.config import DataConfig, TextConfig
 from dmn_prep.corpus import Corpus, answer_class
 from dmn_prep.document import outline_of
 from dmn_prep.downloads import data_folder
-from dmn_prep.files import cache_dir, checksum, digest, making, staged, write_json
+from dmn_prep.files import cache_dir, checksum, code_version, digest, making, staged, write_json
 from dmn_prep.sources.datasets import load_dataset, source_files
 from dmn_prep.sources.probes import teaches_abstention, with_probes
 from dmn_prep.store.encoding import encode_corpus
@@ -89,5 +89,6 @@ def _whole_words(corpus: Corpus, config: TextConfig, vectors: Path | None) -> Vo
 @functools.cache
 def _code_version() -> str:
     """Changes with any code, ours or a library's, that could make other arrays of the same text."""
-    ours = [checksum(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    return digest(ours, [importlib.metadata.version(name) for name in LIBRARIES])
+    return digest(
+        code_version("dmn_prep"), [importlib.metadata.version(name) for name in LIBRARIES]
+    )

@@ -5,11 +5,11 @@ Q  tokens of the question    H  hidden units                  D  input width
 V  vocabulary                P  hops (passes over the facts)  N  any count
 """
 
-from importlib.util import find_spec
+import sys
 from typing import TYPE_CHECKING
 
-# The tests check shapes at run time with jaxtyping; nothing else needs it installed.
-if TYPE_CHECKING or find_spec("jaxtyping") is None:
+# The tests check shapes at run time with jaxtyping, and import it first. Nothing else needs it.
+if TYPE_CHECKING or "jaxtyping" not in sys.modules:
     from typing import Annotated as Bool
     from typing import Annotated as Float
     from typing import Annotated as Int

@@ -11,14 +11,18 @@ A model of stories needs no page: type statements and questions, and a blank lin
 
 import dataclasses
 import functools
+import gc
 import itertools
 import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from tqdm import tqdm
 
 from dmn_jax.answering import display
 from dmn_jax.models.plugins import PluginFlags
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
     from dmn_jax.answering.page import Page
     from dmn_prep.collection.library import Library
 
+RARELY = 1_000_000  # objects between collections
 STORY_HINT = "Type statements, and questions that end with ?. A blank line starts a new story."
 TYPED_SENTENCE = re.compile(r"\w[^.!?।]*[.!?।]?")
 
@@ -197,4 +202,8 @@ def typed_stories(lines: Iterable[str], is_prompted: bool) -> Iterator[tuple[str
 
 
 if __name__ == "__main__":
+    # Starting makes objects that are all kept, and searching them for garbage slows it by a tenth.
+    gc.set_threshold(RARELY)
+    tqdm.set_lock(threading.RLock())  # its own would start a process to look after it
     cli.run(main)
+    gc.freeze()

@@ -92,8 +92,12 @@ def _first_process() -> int:
     return os.getpid()
 
 
+def keeps_compilations() -> bool:
+    return bool(jax.config.values["jax_compilation_cache_dir"])
+
+
 def cache_compilations() -> None:
-    if jax.config.values["jax_compilation_cache_dir"]:
+    if keeps_compilations():
         return
     with suppress(ImportError):  # a bare machine has no library to find the user's cache with
         jax.config.update("jax_compilation_cache_dir", str(folder := cache_dir() / "compiled"))

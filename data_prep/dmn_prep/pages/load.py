@@ -1,9 +1,16 @@
 """Reading a file or standard input, and telling which form the page is in."""
 
+__lazy_modules__ = [  # a page has one form, and each form's library is slow to import
+    f"dmn_prep.pages.{name}"
+    for name in (
+        "markup.delimited markup.html markup.markdown markup.mhtml pdf.read wiki.api_reply "
+        "wiki.wikitext word.read"
+    ).split()
+]
+
 import re
 import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from dmn_prep.document import Document
@@ -17,6 +24,7 @@ from dmn_prep.pages.markup.mhtml import is_mhtml, read_mhtml
 from dmn_prep.pages.pdf.read import read_pdf
 from dmn_prep.pages.wiki.api_reply import read_saved_reply
 from dmn_prep.pages.wiki.wikitext import read_wikitext
+from dmn_prep.pages.word.read import read_word
 from dmn_prep.text.layout import as_document
 
 _FORM_OF_EXTENSION = {
@@ -26,13 +34,6 @@ _FORM_OF_EXTENSION = {
     **dict.fromkeys([".wikitext", ".wiki", ".mediawiki"], "wikitext"),
     **dict.fromkeys([".csv", ".tsv"], "delimited"),
     ".json": "reply",
-}
-_READERS: dict[str, Callable[[str, str], Document]] = {
-    "markdown": read_markdown,
-    "html": read_html,
-    "wikitext": read_wikitext,
-    "delimited": read_delimited,
-    "reply": read_saved_reply,
 }
 
 _OPENINGS = {
@@ -71,8 +72,6 @@ def _read(data: bytes, extension: str, name: str) -> Document:
     if data.startswith(b"%PDF-") or (extension == ".pdf" and b"%PDF-" in data[:1024]):
         return read_pdf(data, name)
     if data.startswith(b"PK\x03\x04") and b"word/" in data:
-        from dmn_prep.pages.word.read import read_word  # its library is slow to import
-
         return read_word(data, name)
     if extension in (".mhtml", ".mht") or (extension != ".txt" and is_mhtml(data)):
         return read_mhtml(data, name)
@@ -81,7 +80,17 @@ def _read(data: bytes, extension: str, name: str) -> Document:
     form = _FORM_OF_EXTENSION.get(extension) or _form_of_content(text)
     if form == "text":
         return as_document(text)
-    return _READERS[form](re.sub(r"\r\n?", "\n", text).replace("\xa0", " "), name)
+    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+    match form:
+        case "markdown":
+            return read_markdown(text, name)
+        case "html":
+            return read_html(text, name)
+        case "wikitext":
+            return read_wikitext(text, name)
+        case "delimited":
+            return read_delimited(text, name)
+    return read_saved_reply(text, name)
 
 
 def _name_of(source: str | Path) -> str:

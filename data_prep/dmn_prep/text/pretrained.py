@@ -11,7 +11,8 @@ import numpy as np
 
 from dmn_prep.cli import note
 from dmn_prep.errors import InputError
-from dmn_prep.files import intact, read_json
+from dmn_prep.files import digest, intact, read_json, stamp
+from dmn_prep.mapped import mapped
 from dmn_prep.shapes import Float
 from dmn_prep.text.encoder_files import TABLE, WEIGHTS, Encoder, read_encoder
 
@@ -55,6 +56,10 @@ class WordPieces:
     @functools.cached_property
     def vectors(self) -> Float[np.ndarray, "V D"]:
         """The table, standardised in each dimension."""
+        stamps = [stamp((self._folder / file).stat()) for file in FILES]
+        return mapped("tables", digest(self.source.checksum, stamps), self._standardised)
+
+    def _standardised(self) -> Float[np.ndarray, "V D"]:
         table, checksum = _read(self._folder)
         if checksum != self.source.checksum:
             raise InputError(
@@ -108,18 +113,21 @@ def _locate(
             )
         return folder
 
+    from huggingface_hub import constants  # the rest of it is slow to import
+
+    snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+    for folder in [snapshots / commit] if commit else _latest_first(snapshots):
+        if all((folder / file).is_file() for file in files):
+            return folder
+
     import huggingface_hub as hub
 
     # Its HTTP client overflows on a longer wait, which people set to mean for ever.
-    hub.constants.HF_HUB_ETAG_TIMEOUT = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
     try:
-        for revision in [commit] if commit else ["main", *_cached_commits(name)]:
-            cached = [hub.try_to_load_from_cache(name, file, revision=revision) for file in files]
-            if all(isinstance(path, str) for path in cached):
-                return Path(str(cached[0])).parent
         # One request that fails at once; a download would retry, aloud, for half a minute.
         address = hub.hf_hub_url(name, FILES[0], revision=commit)
-        hub.get_hf_file_metadata(address, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        hub.get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         note(f"Downloading {name}; this happens once.")
         paths = [hub.hf_hub_download(name, file, revision=commit) for file in files]
         return Path(paths[0]).parent
@@ -130,12 +138,10 @@ def _locate(
         ) from None
 
 
-def _cached_commits(name: str) -> list[str]:
-    """Newest first. A download by commit, as a trained model makes, leaves no name for it."""
-    from huggingface_hub import constants
-
-    snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
-    return [path.name for path in sorted(snapshots.glob("*"), key=os.path.getmtime, reverse=True)]
+def _latest_first(snapshots: Path) -> list[Path]:
+    """The main branch's, then any: a download by commit, as a trained model's, leaves no name."""
+    main = [snapshots / ref.read_text() for ref in snapshots.parent.glob("refs/main")]
+    return main + sorted(snapshots.glob("*"), key=os.path.getmtime, reverse=True)
 
 
 def _read(folder: Path) -> tuple[Float[np.ndarray, "V D"], str]:

@@ -81,7 +81,7 @@ class Guess:
         """The facts that stand in the page's text, as its title may not."""
         return self.facts[:, 0] < self.facts[:, 1]
 
-    def picks(self, page: str) -> list[int]:
+    def sayings(self, page: str) -> list[int]:
         """Each hop's choice among the facts that say something, as a heading does not."""
         says = self.written & [not is_heading(page, start) for start in self.facts[:, 0].tolist()]
         gates = self.attention if self.attention.size else np.zeros((len(says), 1))
@@ -89,7 +89,7 @@ class Guess:
 
     def chosen(self, page: str) -> list[list[int]]:
         """The characters of those facts."""
-        return self.facts[self.picks(page)].tolist()
+        return self.facts[self.sayings(page)].tolist()
 
     def within(self, start: int, end: int, moved_to: int = 0) -> "Guess | None":
         """As if only this stretch of the page had been read; None if the answer is not from it."""
@@ -173,7 +173,7 @@ def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> 
         if asks_for_several(question):
             candidates = pool([_whole_list(candidate, page) for candidate in candidates])
         return dataclasses.replace(guess, candidates=agreed(candidates), doubt=none - any_span)
-    fact = guess.picks(page)[-1]
+    fact = guess.sayings(page)[-1]
     chances = sorted([(math.exp(yes - verdict), "yes"), (math.exp(no - verdict), "no")])
     candidates = [Candidate(word, None, None, p, fact) for p, word in reversed(chances)]
     return dataclasses.replace(guess, candidates=candidates, doubt=none - verdict, is_verdict=True)

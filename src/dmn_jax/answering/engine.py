@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,11 +14,13 @@ from tqdm import tqdm
 from dmn_jax import runtime
 from dmn_jax.answering.decoding import Guess, Reading, Selected, decode
 from dmn_jax.hardware.devices import AXIS, WHOLE, batch_mesh, own_rows, place
+from dmn_jax.hardware.traced import can_pass, traced_once
 from dmn_jax.interface import Model, Variables
+from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples
 from dmn_prep.config import TextConfig
 from dmn_prep.shapes import Int
-from dmn_prep.store.batches import Batch, Shape, make_batch
+from dmn_prep.store.batches import Batch, Inputs, Shape, Targets, make_batch
 from dmn_prep.store.buckets import in_batches, make_buckets
 from dmn_prep.text.vocabulary import Vocabulary
 
@@ -31,23 +33,24 @@ MIN_BATCHED = 200  # fewer do not win back the time that it takes to compile for
 DIVIDED = PartitionSpec(AXIS)
 
 Plan = list[tuple[Shape, Int[np.ndarray, " B"]]]  # each batch's shape and rows
+Program = Callable[[Variables, Batch], Reading]
 
 
-class Program(NamedTuple):
-    mesh: Mesh
-    run: Callable[[Variables, Batch], Reading]
+can_pass(Batch, Inputs, Targets, Reading, Likeliest)
 
 
 class Engine:
     """Runs a model on this process's devices. Threads may share it."""
 
-    def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
+    def __init__(self, model: Model, vocabulary: Vocabulary, cache_key: str = "") -> None:
+        """With a key that names the model, its programs are kept wherever JAX keeps its own."""
         runtime.check_not_forked()
         self.model, self.vocabulary = model, vocabulary
         self._ready: Variables = {}
         self._placed: dict[Mesh, Variables] = {}
         self._kept: dict[tuple[int, Mesh], Any] = {}
-        self._alone, self._together = self._program(True), self._program(False)
+        self._cache_key = cache_key
+        self._programs: dict[tuple[Shape, int], Program] = {}
 
     def load(self, variables: Variables) -> "Engine":
         """Takes new weights, and keeps what it has compiled."""
@@ -90,22 +93,28 @@ class Engine:
         """Starts each batch before yielding the one before, so decoding overlaps computing."""
         started = []
         for shape, rows in plan:
-            mesh, run = self._alone if len(rows) == 1 else self._together
+            mesh = batch_mesh(jax.local_devices()[: 1 if len(rows) == 1 else None])
             batch = make_batch(selected.tokens, selected.examples, own_rows(rows, mesh), shape)
             with runtime.single_precision():
-                started.append((rows, run(self._on(mesh), batch)))
+                if (size := (shape, len(rows))) not in self._programs:
+                    self._programs[size] = self._program(mesh, batch)
+                started.append((rows, self._programs[size](self._on(mesh), batch)))
             if len(started) > 1:
                 yield started.pop(0)
         yield from started
 
-    def _program(self, one_example: bool) -> Program:
-        mesh = batch_mesh(jax.local_devices()[: 1 if one_example else None])
-        read = functools.partial(_read, self.model)
-        sharded = jax.shard_map(
-            read, mesh=mesh, in_specs=(WHOLE, DIVIDED), out_specs=DIVIDED, check_vma=False
-        )
-        options = runtime.compiler_options(one_example, is_wide=self.model.needs.is_wide)
-        return Program(mesh, jax.jit(sharded, compiler_options=options))
+    def _program(self, mesh: Mesh, batch: Batch) -> Program:
+        read: Program = functools.partial(_read, self.model)
+        if mesh.size > 1:
+            specs = WHOLE, DIVIDED
+            read = jax.shard_map(
+                read, mesh=mesh, in_specs=specs, out_specs=DIVIDED, check_vma=False
+            )
+        elif self._cache_key and runtime.keeps_compilations():
+            read = traced_once(read, self._cache_key, self._ready, batch)
+        is_alone = mesh.size == len(batch.inputs.example) == 1
+        options = runtime.compiler_options(is_alone, is_wide=self.model.needs.is_wide)
+        return jax.jit(read, compiler_options=options)
 
 
 def _read(model: Model, variables: Variables, batch: Batch) -> Reading:

@@ -75,10 +75,10 @@ class Fetcher:
     def confidence(self, guess: Guess) -> float:
         return confidences(self.calibration, guess)[0]
 
-    def first_step(self, guess: Guess) -> tuple[int, int] | None:
-        """The first hop's fact, if it is clearly another than the answer's."""
+    def first_step(self, guess: Guess, page: str) -> list[int] | None:
+        """The characters of the first hop's fact, if it is clearly another than the answer's."""
         if not (self.text.fetches and guess.attention.size):
             return None
-        fact = int(guess.attention[:, 0].argmax())
+        fact = guess.sayings(page)[0]
         is_step = fact != guess.best.fact and guess.attention[fact, 0] >= STEP_GATE
-        return tuple(guess.facts[fact].tolist()) if is_step and guess.written[fact] else None
+        return guess.facts[fact].tolist() if is_step and guess.written[fact] else None

@@ -66,7 +66,7 @@ class Page(Askable):
     def answer(self, question: Question, guess: Guess, wanted: Wanted) -> Answer:
         fetcher, text = self._fetcher, self._fetcher.text
         words = question_words(question.text, text.punctuation, text.verbatim)
-        step = fetcher.first_step(guess)
+        step = fetcher.first_step(guess, self.text)
         return dataclasses.replace(
             make_answer(question.text, self.text, guess, fetcher.calibration, wanted),
             unknown_words=self._unknown_words(words, guess),

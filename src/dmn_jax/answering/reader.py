@@ -30,7 +30,8 @@ class Reader:
     def __init__(self, saved: SavedModel) -> None:
         take_memory_as_needed()
         self.saved = saved
-        self.engine = Engine(saved.model, saved.vocabulary).take(saved.for_answering())
+        self.engine = Engine(saved.model, saved.vocabulary, saved.cache_key)
+        self.engine.take(saved.for_answering())
         self.fetcher = Fetcher(self.engine, saved.text, saved.calibration)
 
     @classmethod

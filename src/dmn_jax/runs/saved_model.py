@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import inspect
 import zlib
 from pathlib import Path
 from typing import Any
@@ -11,23 +10,26 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from dmn_jax.config import ModelConfig
-from dmn_jax.hardware.mapped import mapped
+from dmn_jax.hardware.devices import quickest_precision
 from dmn_jax.interface import Model, Variables
-from dmn_jax.models.encoders.bert import merged
-from dmn_jax.models.encoders.model import WithEncoder
 from dmn_jax.models.parts import Materials, Selector
 from dmn_jax.models.plugins import Plugins
-from dmn_jax.nn.rounding import rounded
 from dmn_jax.runs.calibration import Calibration
 from dmn_jax.runs.directory import RunDirectory
 from dmn_jax.runs.finding import find_run
 from dmn_prep.cli import note
 from dmn_prep.config import FILE_SETTINGS, TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.files import checksum, digest, intact, staged, write_json
+from dmn_prep.files import code_version, digest, intact, staged, write_json
+from dmn_prep.mapped import mapped
 from dmn_prep.store.prepared import Sizes
-from dmn_prep.text.encoder_files import Encoder
-from dmn_prep.text.vocabulary import Vocabulary, WholeWords, load_vocabulary, save_vocabulary
+from dmn_prep.text.vocabulary import (
+    Vocabulary,
+    WholeWords,
+    identity,
+    load_vocabulary,
+    save_vocabulary,
+)
 
 PATHS = (*FILE_SETTINGS, "vectors", "selector")
 
@@ -72,14 +74,25 @@ class SavedModel:
     def variables(self) -> Variables:
         return {"params": self.params, **self.model.frozen()}
 
+    @functools.cached_property
+    def cache_key(self) -> str:
+        """Names all that its programs depend on. Empty if that includes a user's own code."""
+        if self.config.plugins or (self.selector and not self.selector.cache_key):
+            return ""
+        code = [code_version(package) for package in ("dmn_jax", "dmn_prep")]
+        parts = identity(self.vocabulary), self.model.needs.checksum, self.materials.sizes
+        return digest(code, self.config.to_json(), parts, self.selector and self.selector.cache_key)
+
     def for_answering(self) -> Variables:
-        """An encoder takes seconds to read, merge and round, so the result is kept in the cache."""
-        model, own = self.model, {"params": self.params}
-        if not isinstance(model, WithEncoder) or self.selector:
-            return model.for_answering(self.variables)
-        code = [checksum(Path(inspect.getfile(part))) for part in (merged, rounded, Encoder)]
-        key = digest(code, self.fingerprint(), model.encoder.checksum, str(model.precision))
-        return own | {"frozen": mapped(key, lambda: model.for_answering(own)["frozen"])}
+        """Pretrained weights take seconds to read, merge and round, so the result is kept."""
+
+        def make() -> Variables:
+            return self.model.for_answering(self.variables)
+
+        if not (self.model.needs.checksum and self.cache_key):
+            return make()
+        weights = self.fingerprint(), self.selector and self.selector.fingerprint()
+        return mapped("weights", digest(self.cache_key, weights, str(quickest_precision())), make)
 
     def as_selector(self) -> Selector:
         return Selector(self.model, self.variables)

@@ -1,5 +1,7 @@
 """A Wikipedia article by title or address, through the MediaWiki API and a cache on disk."""
 
+__lazy_modules__ = ["dmn_prep.pages.wiki.api_reply"]
+
 import re
 from typing import Any
 from urllib.parse import parse_qs, unquote

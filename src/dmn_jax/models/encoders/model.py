@@ -1,7 +1,6 @@
 """A network whose input module is an encoder, with the pretrained weights and its selector."""
 
 import dataclasses
-from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
@@ -31,13 +30,10 @@ class WithEncoder(FlaxModel):
         selector = {"selector": self.selector.variables} if self.selector else {}
         return _holding(self.encoder.weights) | selector
 
-    @property
-    def precision(self) -> Any:
-        return quickest_precision() if self.low_precision else jnp.float32
-
     def for_answering(self, variables: Variables) -> Variables:
+        dtype = quickest_precision() if self.low_precision else jnp.float32
         changes = variables["params"]["input"]["bert"]
-        ready = variables | _holding(merged(self.encoder.weights, changes, self.precision))
+        ready = variables | _holding(merged(self.encoder.weights, changes, dtype))
         if self.selector:
             ready["selector"] = self.selector.model.for_answering(variables["selector"])
         return ready

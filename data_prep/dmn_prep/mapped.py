@@ -1,27 +1,27 @@
 """Arrays that are slow to make, kept in the cache and mapped, so that only what is used is read."""
 
 import contextlib
+import itertools
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from dmn_prep.errors import InputError
 from dmn_prep.files import making, private_cache, read_json, staged, write_json
 
-KEPT = 3  # those used last; each may be hundreds of MB
+KEPT = 3  # of each kind, those used last; one may be hundreds of MB
 OUTLINE = "outline.json"
 
 
-def mapped(key: str, make: Callable[[], Any]) -> Any:
+def mapped(kind: str, key: str, make: Callable[[], Any]) -> Any:
     """`make` gives dicts and lists of NumPy arrays. `key` must name all that they depend on."""
     try:
-        folder = private_cache("weights") / key
-    except OSError:
+        folder = private_cache(kind) / key
+    except (OSError, ImportError):  # a bare machine has no library to find the user's cache with
         return make()
     if folder.exists():
         with contextlib.suppress(OSError, ValueError, EOFError):
@@ -31,20 +31,21 @@ def mapped(key: str, make: Callable[[], Any]) -> Any:
     with contextlib.suppress(OSError, InputError), making(folder) as is_missing:  # a full disk
         if is_missing:
             _write(tree, folder)
-            others = sorted(folder.parent.glob("[!.]*"), key=os.path.getmtime)
-            for old in others[:-KEPT]:
+            for old in sorted(folder.parent.glob("[!.]*"), key=os.path.getmtime)[:-KEPT]:
                 shutil.rmtree(old)
     return tree
 
 
 def _write(tree: Any, folder: Path) -> None:
-    arrays, structure = jax.tree.flatten(tree)
-    names = [f"{number}.{array.dtype}.npy" for number, array in enumerate(arrays)]
+    numbers = itertools.count()
+
+    def saved(array: np.ndarray) -> str:
+        np.save(draft / (name := f"{next(numbers)}.{array.dtype}.npy"), array)
+        return name
+
     with staged(folder) as draft:
         draft.mkdir()
-        for name, array in zip(names, arrays, strict=True):
-            np.save(draft / name, array)
-        write_json(draft / OUTLINE, jax.tree.unflatten(structure, names))
+        write_json(draft / OUTLINE, _each(saved, tree))
 
 
 def _read(folder: Path) -> Any:
@@ -52,4 +53,10 @@ def _read(folder: Path) -> Any:
         return np.asarray(np.load(folder / name, mmap_mode="r")).view(name.split(".")[1])
 
     folder.touch()
-    return jax.tree.map(array, read_json(folder / OUTLINE))
+    return _each(array, read_json(folder / OUTLINE))
+
+
+def _each(change: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, dict):
+        return {name: _each(change, part) for name, part in tree.items()}
+    return [_each(change, part) for part in tree] if isinstance(tree, list) else change(tree)
