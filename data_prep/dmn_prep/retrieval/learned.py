@@ -4,6 +4,7 @@ People who have not seen a page do not use its words, and mostly want its openin
 """
 
 import functools
+import itertools
 import re
 from pathlib import Path
 from typing import Any
@@ -64,9 +65,10 @@ class LearnedRanker:
         self.title_stems = set(stems_of(title + initials))
         self.vectors = self._vectors(forms)
         keep = np.array([is_content(spelling) for spelling in forms])[form]
-        self.form, self.fact = form[keep], fact[keep]
-        self.weight = 1 / np.log2(1 + np.bincount(self.form))[self.form]
-        self.norm = np.sqrt(np.bincount(self.fact, self.weight**2, len(block)) + 1)
+        self.form = form[keep]
+        self.worded, self.first_word = np.unique(fact[keep], return_index=True)
+        self.weight = (1 / np.log2(1 + np.bincount(self.form)[self.form])).astype(np.float32)
+        self.norm = np.sqrt(np.bincount(fact[keep], self.weight**2, len(block)) + 1)
         self.layout = _layout(document, block, parent, shape, fact)
 
     def scores(self, words: list[str], lexical: Float[np.ndarray, "F R"]) -> np.ndarray:
@@ -77,10 +79,11 @@ class LearnedRanker:
     ) -> Float[np.ndarray, "F N"]:
         """A question repeats the title to find the page; its other words find the fact."""
         content = [word for word in words if is_content(word)]
-        pairs = zip(content, stems_of(content), strict=True)
-        own = [word for word, stem in pairs if stem not in self.title_stems]
+        is_own = np.array([stem not in self.title_stems for stem in stems_of(content)], bool)
+        own = list(itertools.compress(content, is_own))
         untitled = self.ranker.signals(own)[:, :4]
-        near = np.column_stack([*self._nearness(content), *self._nearness(own)])
+        best, summed = self._likeness(content)
+        near = np.column_stack([*_nearness(best, summed), *_nearness(best[is_own], summed[is_own])])
         paragraph = self.ranker.paragraph
         around = [np.bincount(paragraph, c) / np.bincount(paragraph).clip(1) for c in near.T[2:]]
         of_heading = np.pad(np.column_stack([untitled[:, 0], near[:, 2:]]), ((0, 1), (0, 0)))
@@ -108,20 +111,14 @@ class LearnedRanker:
             ]
         ).astype(np.float32)
 
-    def _nearness(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """How well each fact has a word like each of these, and how like them it is as a whole."""
-        count = len(self.norm)
-        if not words:
-            return np.zeros(count), np.zeros(count)
-        cosines = (self._vectors(words) @ self.vectors.T).clip(0)
-        best = np.zeros((len(words), count), np.float32)
-        for row, by_form in zip(best, cosines, strict=True):
-            np.maximum.at(row, self.fact, by_form[self.form])
-        rarity = 1.1 - best.mean(1)
-        overall = (
-            np.bincount(self.fact, (rarity @ cosines)[self.form] * self.weight, count) / self.norm
-        )
-        return rarity @ best / rarity.sum(), overall / np.linalg.norm(rarity)
+    def _likeness(self, words: list[str]) -> tuple[Float[np.ndarray, "N F"], ...]:
+        """For each word and fact: the cosine of its likest word, and a weighted sum over all."""
+        best, summed = np.zeros((2, len(words), len(self.norm)), np.float32)
+        if words and len(self.form):
+            cosines = (self._vectors(words) @ self.vectors.T).clip(0).take(self.form, 1)
+            best[:, self.worded] = np.maximum.reduceat(cosines, self.first_word, 1)
+            summed[:, self.worded] = np.add.reduceat(cosines * self.weight[None], self.first_word, 1)
+        return best, summed / self.norm[None]
 
     def _vectors(self, words: list[str]) -> Float[np.ndarray, "N D"]:
         """The sum of a word's pieces, at unit length."""
@@ -130,6 +127,14 @@ class LearnedRanker:
         starts = np.cumsum([0, *map(len, encoded)])[:-1]
         sums = np.add.reduceat(rows.astype(np.float32), starts)
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+def _nearness(best: np.ndarray, summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How well each fact has a word like each of these, and how like them it is as a whole."""
+    if not len(best):
+        return best.sum(0), best.sum(0)
+    rarity = 1.1 - best.mean(1)
+    return rarity @ best / rarity.sum(), rarity @ summed / np.linalg.norm(rarity)
 
 
 def _layout(

@@ -29,6 +29,7 @@ class Reader:
 
     def __init__(self, saved: SavedModel) -> None:
         take_memory_as_needed()
+        runtime.use_a_device_per_core()
         self.saved = saved
         self.engine = Engine(saved.model, saved.vocabulary, saved.cache_key)
         self.engine.take(saved.for_answering())

@@ -3,7 +3,6 @@
 import functools
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -11,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from numpy._core._multiarray_umath import __cpu_features__  # what `numpy.show_runtime` prints
 
 from dmn_prep.arrays import ABSENT
 
 AXIS = "batch"
 WHOLE = PartitionSpec()
-QUICK_INT8 = (0, 12)  # in earlier releases of JAX it is slower than bfloat16
 
 
 def batch_mesh(devices: Sequence[Any]) -> Mesh:
@@ -57,11 +56,7 @@ def gather_from_processes(value: Any) -> list[Any]:
 
 @functools.cache
 def quickest_precision() -> Any:
-    """For products. One that the hardware has to emulate is far slower than float32."""
+    """For products, on the hardware where it has been measured."""
     if jax.default_backend() != "cpu":
         return jnp.bfloat16
-    description = Path("/proc/cpuinfo")
-    features = description.read_text() if description.exists() else ""
-    if "avx512_vnni" in features and jax.__version_info__ >= QUICK_INT8:
-        return jnp.int8
-    return jnp.bfloat16 if "avx512_bf16" in features else jnp.float32
+    return jnp.int8 if __cpu_features__.get("AVX2") else jnp.float32
