@@ -16,7 +16,7 @@ from dmn_prep.corpus import Corpus, Question
 from dmn_prep.store.prepared import Sizes
 from samples import WORDS, batch_of, built, encode
 
-COMMANDS = ("ask", "baseline", "evaluate", "export", "report", "serve", "sweep", "train")
+COMMANDS = ("ask", "baseline", "cache", "evaluate", "export", "report", "serve", "sweep", "train")
 
 
 def run_without(libraries, module, *arguments):
@@ -28,7 +28,7 @@ def run_without(libraries, module, *arguments):
 @pytest.mark.parametrize("module", ["dmn_prep", *(f"dmn_jax.{name}" for name in COMMANDS)])
 def test_help_needs_no_jax_and_shows_only_our_flags(module):
     done = run_without(["jax"], module, "--help")
-    assert done.returncode == 0 and f"python -m {module}" in done.stdout
+    assert done.returncode == 0 and "\ndmn " in done.stdout
     assert ":\n  --" in done.stdout and "logtostderr" not in done.stdout
 
 

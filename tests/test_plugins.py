@@ -35,7 +35,7 @@ def test_the_manuals_example_trains_evaluates_exports_and_answers(tmp_path, monk
     (tmp_path / "my_memory.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
     monkeypatch.chdir(tmp_path)
     printed = {}
-    for name, arguments in re.findall(r"^python -m dmn_jax\.(\w+) (.*)", manual, re.M):
+    for name, arguments in re.findall(r"^dmn (\w+) (.*)", manual, re.M):
         COMMANDS[name].main(shlex.split(arguments))
         printed[name] = capsys.readouterr().out
     assert list(printed) == list(COMMANDS)

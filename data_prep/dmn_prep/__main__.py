@@ -1,7 +1,7 @@
 """Prepares data for training, and prints its sizes and where it is.
 
-python -m dmn_prep --dataset=ds2
-python -m dmn_prep --flagfile=experiments/ds2.flags
+dmn prepare --dataset=ds2
+dmn prepare --flagfile=experiments/ds2.flags
 """
 
 import dataclasses

@@ -20,6 +20,7 @@ class Download:
     path: str  # inside the data folder
     url: str
     sha256: str
+    mirror: str = ""  # its makers' own, to be named if the download fails
 
 
 SQUAD_TRAIN = Download(
@@ -51,6 +52,7 @@ GLOVE = Download(
     "glove/glove.6B.zip",
     "https://nlp.stanford.edu/data/glove.6B.zip",
     "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+    "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.6B.zip",
 )
 BABI = Download(
     "babi/babi_tasks_1-20_v1-2.tar.gz",
@@ -78,7 +80,8 @@ def _download(download: Download, path: Path) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-    advice = f"get it from {download.url} and save it as {path}"
+    places = " or ".join(filter(None, [download.url, download.mirror]))
+    advice = f"get it from {places} and save it as {path}"
     try:
         pooch.retrieve(download.url, download.sha256, path.name, path.parent, downloader=downloader)
     except requests.RequestException as error:

@@ -1,6 +1,6 @@
 """Scores the paper's sliding window, which is right if it contains the answer.
 
-python -m dmn_jax.baseline --dataset=ds3
+dmn baseline --dataset=ds3
 """
 
 import json

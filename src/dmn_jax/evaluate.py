@@ -1,8 +1,8 @@
 """Scores a trained model on a split of its own data, or on a file of questions.
 
-python -m dmn_jax.evaluate --checkpoint=runs/ds2 [--split=test] [--json]
-python -m dmn_jax.evaluate --checkpoint=fast --data=dev-v1.1.json [--predictions=FILE]
-python -m dmn_jax.evaluate --data=questions.csv --page=notes/
+dmn evaluate --checkpoint=runs/ds2 [--split=test] [--json]
+dmn evaluate --checkpoint=fast --data=dev-v1.1.json [--predictions=FILE]
+dmn evaluate --data=questions.csv --page=notes/
 """
 
 import dataclasses

@@ -1,6 +1,6 @@
 """Copies a run's kept weights to a small folder that can answer, but not resume.
 
-python -m dmn_jax.export --checkpoint=runs/reader_fast --output=my-reader
+dmn export --checkpoint=runs/reader_fast --output=my-reader
 """
 
 import dataclasses

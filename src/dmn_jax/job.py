@@ -19,7 +19,9 @@ from dmn_prep.errors import InputError
 from dmn_prep.settings import Settings, setting
 from dmn_prep.store.prepared import Prepared
 
-EXPERIMENTS = Path(__file__).parent / "experiments"
+# A wheel has them in the package, and a checkout beside src/.
+EXPERIMENTS = Path(__file__).with_name("experiments")
+EXPERIMENTS = EXPERIMENTS if EXPERIMENTS.is_dir() else Path(__file__).parents[2] / "experiments"
 # Fine-tuned on answers alone, a reader would learn that there always is one.
 STILL_DECLINING = DataConfig(made_unanswerable=0.15)
 

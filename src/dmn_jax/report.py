@@ -1,7 +1,7 @@
 """Makes one self-contained HTML page, and its plots as PNG files, from a run or a sweep.
 
-python -m dmn_jax.report runs/ds3
-python -m dmn_jax.report runs/ds3-hops [MORE_SHARDS ...] [--output=DIR]
+dmn report runs/ds3
+dmn report runs/ds3-hops [MORE_SHARDS ...] [--output=DIR]
 """
 
 import dataclasses

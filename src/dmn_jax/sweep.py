@@ -1,7 +1,7 @@
 """Trains every combination of some flags' values, and ends with a table, a CSV file and a plot.
 
-python -m dmn_jax.sweep --flagfile=experiments/ds3.flags --vary=hops=1,2,3 --vary=dropout=0,0.2
-python -m dmn_jax.sweep --experiment=babi_dmn --vary=tasks=1..20 --seeds=5 --restart_below=95
+dmn sweep --flagfile=experiments/ds3.flags --vary=hops=1,2,3 --vary=dropout=0,0.2
+dmn sweep --experiment=babi_dmn --vary=tasks=1..20 --seeds=5 --restart_below=95
 
 The same command picks up where it stopped.
 """

@@ -117,7 +117,9 @@ class LearnedRanker:
         if words and len(self.form):
             cosines = (self._vectors(words) @ self.vectors.T).clip(0).take(self.form, 1)
             best[:, self.worded] = np.maximum.reduceat(cosines, self.first_word, 1)
-            summed[:, self.worded] = np.add.reduceat(cosines * self.weight[None], self.first_word, 1)
+            summed[:, self.worded] = np.add.reduceat(
+                cosines * self.weight[None], self.first_word, 1
+            )
         return best, summed / self.norm[None]
 
     def _vectors(self, words: list[str]) -> Float[np.ndarray, "N D"]:

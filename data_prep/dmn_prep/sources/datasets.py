@@ -5,6 +5,7 @@ import dataclasses
 from pathlib import Path
 
 from dmn_prep import downloads
+from dmn_prep.cli import note
 from dmn_prep.config import MIXABLE, SPLITS, DataConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
@@ -12,7 +13,7 @@ from dmn_prep.sources import babi_tasks
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.sources.keywords import with_keywords
 from dmn_prep.sources.mixture import mix
-from dmn_prep.sources.splits import EIGHTY_TEN_TEN, by_page, by_question, divide
+from dmn_prep.sources.splits import EIGHTY_TEN_TEN, by_page, by_question, by_wording, divide
 from dmn_prep.sources.stories import generate_stories
 from dmn_prep.sources.templated import questions_about
 from dmn_prep.sources.two_step import joined_in_pairs
@@ -137,13 +138,14 @@ def _split_own(questions: list[Question], files: dict[str, Path], seed: int) -> 
     training = [q for q in questions if q.split in (None, "train")]
     if not training:
         raise InputError(f"{path}: no question is in the train split")
-    if (pages := len({q.page for q in training})) < len(shares):
-        raise InputError(
-            f"{path}: {pages} page(s) cannot be split by page into {', '.join(shares)}; "
-            "add a split column or --valid_data"
-        )
+    pages = len({q.page for q in training})
+    group = by_page if pages >= len(shares) else by_wording
+    if (count := len(set(map(group, training)))) < len(shares):
+        raise InputError(f"{path}: {count} question(s) cannot be split into {', '.join(shares)}")
+    if group is by_wording:
+        note(f"{path}: has {pages} page(s), so its scores will say nothing of other pages")
     held_out = [q for q in questions if q.split in ("valid", "test")]
-    return divide(training, shares, by_page, seed) + held_out
+    return divide(training, shares, group, seed) + held_out
 
 
 def _sample(corpus: Corpus, count: int, seed: int) -> Corpus:

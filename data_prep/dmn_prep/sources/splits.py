@@ -5,7 +5,7 @@ import dataclasses
 import random
 from collections.abc import Callable, Hashable
 
-from dmn_prep.corpus import Question
+from dmn_prep.corpus import Question, answer_class
 
 EIGHTY_TEN_TEN = {"train": 0.8, "valid": 0.1, "test": 0.1}
 
@@ -37,3 +37,7 @@ def by_page(question: Question) -> Hashable:
 
 def by_question(question: Question) -> Hashable:
     return question.id
+
+
+def by_wording(question: Question) -> Hashable:
+    return answer_class(question.text)

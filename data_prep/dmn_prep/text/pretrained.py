@@ -120,15 +120,12 @@ def _locate(
         if all((folder / file).is_file() for file in files):
             return folder
 
-    import huggingface_hub as hub
-
-    # Its HTTP client overflows on a longer wait, which people set to mean for ever.
-    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
+    hub = hub_client()
     try:
         # One request that fails at once; a download would retry, aloud, for half a minute.
-        address = hub.hf_hub_url(name, FILES[0], revision=commit)
-        hub.get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        note(f"Downloading {name}; this happens once.")
+        address = hub.hf_hub_url(name, WEIGHTS, revision=commit)
+        size = hub.get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT).size
+        note(f"Downloading {name}{f' ({size / 1e6:.0f} MB)' if size else ''}; this happens once.")
         paths = [hub.hf_hub_download(name, file, revision=commit) for file in files]
         return Path(paths[0]).parent
     except Exception as error:  # the hub's errors share no base class across its versions
@@ -136,6 +133,15 @@ def _locate(
             f"{name}: cannot be fetched from huggingface.co ({type(error).__name__}); put its "
             f"{' and '.join(files)} in DIR/{short_name}/ and give --pretrained_dir=DIR"
         ) from None
+
+
+def hub_client() -> Any:
+    import huggingface_hub
+    from huggingface_hub import constants
+
+    # Its HTTP client overflows on a longer wait, which people set to mean for ever.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
+    return huggingface_hub
 
 
 def _latest_first(snapshots: Path) -> list[Path]:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from dmn_jax import runtime
+from dmn_jax.answering import pipeline
 from dmn_jax.answering.answer import Answer
 from dmn_jax.answering.collection import Collection
 from dmn_jax.answering.engine import Engine
@@ -48,6 +49,18 @@ class Reader:
         """
         runtime.check_not_forked()
         return cls(SavedModel.load(checkpoint, pretrained_dir, plugins))
+
+    def __call__(
+        self,
+        *inputs: Any,
+        question: str | list[str] | None = None,
+        context: str | list[str] | None = None,
+        top_k: int = 1,
+        handle_impossible_answer: bool = False,
+    ) -> Any:
+        """As transformers' question-answering pipeline: {"answer", "score", "start", "end"}."""
+        pairs = pipeline.pairs_of(inputs, question, context)
+        return pipeline.results(self.read, pairs, top_k, handle_impossible_answer)
 
     def open(self, *paths: str | Path | Iterable[str | Path]) -> Page | Collection:
         """One file is a page. Several, or a folder, are a collection."""

@@ -17,7 +17,7 @@ from dmn_prep.files import intact, read_json, read_versioned, staged, write_json
 from dmn_prep.store.overlap import Fingerprints, fingerprints
 from dmn_prep.store.prepared import Prepared
 
-FORMAT = 1
+FORMAT, EXPORT_FORMAT = 1, 2  # an export of format 1 has its weights in NumPy's form
 SWEEP_MANIFEST = "sweep.json"
 
 
@@ -27,7 +27,9 @@ class RunDirectory:
         self.manifest = self.path / "run.json"
         self.best = self.path / "best"
         self.latest = self.path / "latest"
-        self.weights = self.path / "weights.npz"  # in place of `best`, once exported
+        self.weights = self.path / "model.safetensors"  # in place of `best`, once exported
+        self.weights_of_format_1 = self.path / "weights.npz"
+        self.card = self.path / "README.md"
         self.selector = self.path / "selector"  # an exported copy of --selector
         self.calibration = self.path / "calibration.json"
         self.trained_on = self.path / "trained_on.npz"
@@ -40,12 +42,18 @@ class RunDirectory:
     def name(self) -> str:
         """For headings. A seed's number alone would say little."""
         path = self.path.resolve()
+        if path.parent.name == "snapshots":  # the hub's cache has it as models--OWNER--NAME
+            return path.parents[1].name.rpartition("--")[2]
         return f"{path.parent.name}, {path.name}" if path.name.startswith("seed=") else path.name
+
+    @property
+    def is_export(self) -> bool:
+        return self.weights.exists() or self.weights_of_format_1.exists()
 
     def read_manifest(self) -> dict[str, Any]:
         if not self.manifest.is_file():
             raise InputError(f"{self.path}: not a run directory (it has no {self.manifest.name})")
-        return read_versioned(self.manifest, FORMAT, "data", "text", "training", "data_hash")
+        return read_versioned(self.manifest, EXPORT_FORMAT, "data", "text", "training", "data_hash")
 
     def read_model(self, plugins: Plugins = ()) -> tuple[ModelConfig, TextConfig]:
         """The settings that its model is rebuilt from."""
@@ -105,7 +113,7 @@ class RunDirectory:
         if not self.manifest.exists():
             check_unused(self.path)
             return
-        if self.weights.exists():
+        if self.is_export:
             raise InputError(f"{self.path}: an exported reader; train from it with --init_from")
         stored = self.read_manifest()
         changes = differences(stored, facts) + settings.changes_from(stored)

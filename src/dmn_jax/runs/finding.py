@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from dmn_jax.runs.directory import SWEEP_MANIFEST, RunDirectory
+from dmn_jax.runs.hub import SCHEME, from_hub
 from dmn_jax.runs.sweep_results import Results
 from dmn_prep.errors import InputError
 
@@ -11,7 +12,9 @@ BUNDLED = Path(__file__).parents[1] / "bundled"
 
 
 def find_run(checkpoint: str | Path) -> RunDirectory:
-    """A run directory, the best of a folder of seeds, or else the bundled reader of that name."""
+    """A run directory, the best of a folder of seeds, a hub's export, or a bundled reader."""
+    if str(checkpoint).startswith(SCHEME):
+        return RunDirectory(from_hub(str(checkpoint)))
     bundled = {folder.name: folder for folder in BUNDLED.glob("*/")}
     run = RunDirectory(checkpoint)
     if (run.path / SWEEP_MANIFEST).exists():

@@ -15,12 +15,14 @@ from dmn_jax.interface import Model, Variables
 from dmn_jax.models.parts import Materials, Selector
 from dmn_jax.models.plugins import Plugins
 from dmn_jax.runs.calibration import Calibration
-from dmn_jax.runs.directory import RunDirectory
+from dmn_jax.runs.card import model_card
+from dmn_jax.runs.directory import EXPORT_FORMAT, RunDirectory
 from dmn_jax.runs.finding import find_run
+from dmn_jax.runs.settings import RunSettings
 from dmn_prep.cli import note
 from dmn_prep.config import FILE_SETTINGS, TextConfig
 from dmn_prep.errors import InputError
-from dmn_prep.files import code_version, digest, intact, staged, write_json
+from dmn_prep.files import checksum, code_version, digest, intact, staged, write_json
 from dmn_prep.mapped import mapped
 from dmn_prep.store.prepared import Sizes
 from dmn_prep.text.vocabulary import (
@@ -107,20 +109,27 @@ class SavedModel:
         if folder.exists():
             raise InputError(f"{folder}: already exists")
         with staged(folder) as draft:
-            self.write(RunDirectory(draft))
-            RunDirectory(draft).write_trained_on(self.run.read_trained_on())
+            self.write(copy := RunDirectory(draft))
+            copy.write_trained_on(self.run.read_trained_on())
+            manifest = copy.read_manifest()
+            used = RunSettings.from_json(manifest, self.config.plugins).used()
+            card = model_card(folder.name, manifest, used, self.run.read_result())
+            copy.card.write_text(card, encoding="utf-8", errors="replace")
 
     def write(self, copy: RunDirectory) -> None:
         """All that answering needs."""
+        from safetensors.numpy import save
+
         copy.path.mkdir()
         flat = flatten_dict(self.params, sep="/")
-        np.savez(copy.weights, **{name: a.astype(np.float16) for name, a in flat.items()})
+        copy.weights.write_bytes(save({n: a.astype(np.float16, "C") for n, a in flat.items()}))
         save_vocabulary_for(self.model, self.vocabulary, copy)
         self.calibration.write(copy.calibration)
         if self.selector:
             self.selector.write(RunDirectory(copy.selector))
         manifest = self.run.read_manifest()
         manifest.pop("prepared", None)
+        manifest |= {"format": EXPORT_FORMAT, "weights_checksum": checksum(copy.weights)}
         manifest |= {"model": self.config.to_json(), "text": self.text.to_json()}
         for group in ("data", "text", "model"):
             settings = manifest[group].items()
@@ -137,9 +146,8 @@ def save_vocabulary_for(model: Model, vocabulary: Vocabulary, run: RunDirectory)
 
 
 def _read_weights(run: RunDirectory) -> tuple[Any, Calibration | None]:
-    if run.weights.exists():
-        with intact(run.weights), np.load(run.weights) as stored:
-            flat = {name: stored[name].astype(np.float32) for name in stored}
+    if run.is_export:
+        flat = {name: array.astype(np.float32) for name, array in _exported(run).items()}
         return unflatten_dict(flat, sep="/"), Calibration.read(run.calibration)
 
     from dmn_jax.runs.checkpoints import Checkpoints  # Orbax is slow to import
@@ -149,3 +157,16 @@ def _read_weights(run: RunDirectory) -> tuple[Any, Calibration | None]:
         raise InputError(f"{run.path}: has no finished epoch yet; train it further")
     kept = Kept.restore(best, run)
     return kept.params, kept.calibration
+
+
+def _exported(run: RunDirectory) -> dict[str, np.ndarray]:
+    if not run.weights.exists():
+        with intact(run.weights_of_format_1), np.load(run.weights_of_format_1) as stored:
+            return dict(stored)
+
+    from safetensors.numpy import load_file
+
+    # Unlike a zip file, this form would not notice a changed byte.
+    if checksum(run.weights) != run.read_manifest().get("weights_checksum"):
+        raise InputError(f"{run.weights}: damaged")
+    return load_file(run.weights)

@@ -46,7 +46,7 @@ def run_sweep(flags: cli.Flags, grid: Grid, seeds: Seeds) -> None:
     if shards == 1:
         _write_files(results, folder)
     else:
-        cli.note(f"Once all {shards} shards end: python -m dmn_jax.report {folder}")
+        cli.note(f"Once all {shards} shards end: dmn report {folder}")
     if failures:
         raise SystemExit(1)
 

@@ -30,6 +30,7 @@ from dmn_prep.errors import InputError
 from dmn_prep.store.prepared import Prepared
 
 CALLS_IN_FLIGHT = 2
+MIN_CHANGED = 3.5  # questions; three that all go one way do so by luck one time in four
 
 
 @dataclasses.dataclass
@@ -117,6 +118,7 @@ class Trainer:
                 f"{m['valid_exact_match']:.1f} / {m['valid_f1']:.1f}" for m in (base, best)
             )
             self._say(f"Validation exact match / F1: {then} before fine-tuning, {now} now.")
+            self._say(_verdict(base, best, len(self.validator.valid or ())))
 
     def _last_step(self) -> int:
         config, best, epoch = self.config, self.progress.best, self.feed.steps_an_epoch
@@ -217,3 +219,12 @@ class Trainer:
     def _say(self, message: str) -> None:
         if self.is_leader:
             note(message)
+
+
+def _verdict(base: dict[str, Any], best: dict[str, Any], questions: int) -> str:
+    if not best["step"]:
+        return "Fine-tuning did not help, so the run keeps the weights that it began with."
+    gain = (best["valid_exact_match"] - base["valid_exact_match"]) * questions / 100
+    if abs(gain) < MIN_CHANGED:
+        return f"{questions:,} validation questions show no clear change."
+    return "Fine-tuning helped." if gain > 0 else "Fine-tuning did harm, and --keep=last keeps it."
