@@ -29,6 +29,8 @@ _names = [
 ]
 install_import_hook([".".join(name.parts) for name in _names], "beartype.beartype")
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+# Most of the tests' time is compilation, and this saves a quarter of it.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
 if "PYTEST_XDIST_WORKER" not in os.environ:  # workers share what each compiles
     _cache = tempfile.TemporaryDirectory(prefix="dmn-cache-")
     os.environ["DMN_CACHE_DIR"] = _cache.name

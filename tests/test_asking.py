@@ -112,9 +112,10 @@ def test_offsets_hold_for_any_unicode(reader, text, question):
 def test_new_lengths_cause_no_compilation(reader):
     for copies in (1, 7, 300):
         reader.read((TOWN + " ") * copies).ask("what is " * (copies % 9) + "the mill")
-    compiled = reader.engine._alone.run._cache_size()
+    compiled = [program._cache_size() for program in reader.engine._programs.values()]
     reader.read("Oak. " * 5_000 + "clay " * 5_000).ask("oak")
-    assert reader.engine._alone.run._cache_size() == compiled <= 2
+    assert [program._cache_size() for program in reader.engine._programs.values()] == compiled
+    assert sum(compiled) <= 2
 
 
 @pytest.mark.parametrize("copies", [1, engine.MIN_BATCHED // 2 + 1])

@@ -111,7 +111,12 @@ def test_a_wrong_plugin_gets_one_line(source, message, tmp_path):
 
 def test_a_config_holds_only_the_settings_of_its_parts():
     config = ModelConfig("memory_network", hidden=7, hops=3, layers=9)
-    assert config.to_json() == {"model": "memory_network", "embedding": 50, "hops": 3}
+    assert config.to_json() == {
+        "model": "memory_network",
+        "embedding": 50,
+        "bfloat16": False,
+        "hops": 3,
+    }
     assert config == ModelConfig(**config.to_json()) != config.replace(hops=1)
     with pytest.raises(InputError, match="--hopz: no model or module has this setting"):
         ModelConfig(hopz=1)

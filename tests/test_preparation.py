@@ -136,8 +136,7 @@ def test_a_table_is_split_by_page(tmp_path):
     other = str(write_rows(tmp_path / "other.jsonl", town_rows(7, seed=1)))
     assert [len(pages) for pages in load(50, test_data=other).values()] == [45, 5, 7]
     assert [len(pages) for pages in load(1, valid_data=other).values()] == [1, 7, 0]
-    with pytest.raises(InputError, match="add a split column"):
-        load(2)
+    assert all(load(1).values())  # too few pages, so it is split by question
 
 
 def test_the_papers_data_sets(data_dir):
@@ -218,7 +217,8 @@ def test_changed_code_prepares_again_but_a_run_resumes_on_its_own_arrays(tmp_pat
     train.main([*flags, "--max_steps=1", f"--run_dir={run.path}"])
     first, settings = run.read_manifest()["prepared"], Job.read(parse_flags(flags)).settings
     copy = shutil.copytree(Path(dmn_prep.__file__).parent, tmp_path / "dmn_prep")
-    monkeypatch.setattr(dmn_prep.prepare, "__file__", str(copy / "prepare.py"))
+    monkeypatch.setattr(dmn_prep, "__file__", str(copy / "__init__.py"))
+    monkeypatch.setattr(dmn_prep.prepare, "code_version", dmn_prep.files.code_version.__wrapped__)
     monkeypatch.setattr(
         dmn_prep.prepare, "_code_version", dmn_prep.prepare._code_version.__wrapped__
     )

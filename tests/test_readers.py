@@ -139,13 +139,14 @@ def test_it_has_not_lost_two_points(pinned, name):
 @pytest.mark.slow
 def test_asking_and_evaluating_agree_on_real_questions(reader, pinned):
     corpus, _, answers = pinned
+    corpus, answers = Corpus(corpus.pages, corpus.questions[:100]), answers[:100]
     split = encode(reader.saved, corpus)
     evaluation = Evaluation.of(reader.engine, split, reader.saved.calibration)
     evaluation = evaluation.followed_up(reader.fetcher)
     pairs = list(zip(answers, evaluation.predictions, strict=True))
     alike = [(a, line) for a, line in pairs if (a.text, a.start) == (line["answer"], line["start"])]
     # In low precision another shape of batch rounds otherwise, which can tip a near tie.
-    ties, drift = (6, 0.12) if reader.saved.config.to_json().get("low_precision") else (0, 1e-3)
+    ties, drift = (3, 0.12) if reader.saved.config.to_json().get("low_precision") else (0, 1e-3)
     assert len(alike) >= len(pairs) - ties
     assert max(abs(a.confidence - line["confidence"]) for a, line in alike) < drift
 

@@ -139,8 +139,8 @@ def test_every_setting_has_a_value_for_runs_that_lack_it():
     [("run.json", Reader.load), ("prepared.json", Prepared), ("sweep.json", Plan.read)],
 )
 def test_a_newer_format_is_refused_by_name(tmp_path, name, read):
-    (tmp_path / name).write_text(json.dumps({"format": 2}))
-    with pytest.raises(InputError, match=f"{name}: format 2 is newer than 1; upgrade"):
+    (tmp_path / name).write_text(json.dumps({"format": 3}))
+    with pytest.raises(InputError, match=f"{name}: format 3 is newer than [12]; upgrade"):
         read(tmp_path)
 
 

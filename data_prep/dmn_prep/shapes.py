@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING
 
 # The tests check shapes at run time with jaxtyping, and import it first. Nothing else needs it.
-if TYPE_CHECKING or "jaxtyping" not in sys.modules:
+if TYPE_CHECKING or not sys.modules.get("jaxtyping"):
     from typing import Annotated as Bool
     from typing import Annotated as Float
     from typing import Annotated as Int

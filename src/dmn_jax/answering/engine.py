@@ -50,7 +50,7 @@ class Engine:
         self._placed: dict[Mesh, Variables] = {}
         self._kept: dict[tuple[int, Mesh], Any] = {}
         self._cache_key = cache_key
-        self._programs: dict[tuple[Shape, int], Program] = {}
+        self._programs: dict[tuple, Program] = {}
 
     def load(self, variables: Variables) -> "Engine":
         """Takes new weights, and keeps what it has compiled."""
@@ -96,7 +96,9 @@ class Engine:
             mesh = batch_mesh(jax.local_devices()[: 1 if len(rows) == 1 else None])
             batch = make_batch(selected.tokens, selected.examples, own_rows(rows, mesh), shape)
             with runtime.single_precision():
-                if (size := (shape, len(rows))) not in self._programs:
+                if (
+                    size := tuple(array.shape for array in jax.tree.leaves(batch))
+                ) not in self._programs:
                     self._programs[size] = self._program(mesh, batch)
                 started.append((rows, self._programs[size](self._on(mesh), batch)))
             if len(started) > 1:

@@ -35,6 +35,7 @@ BUILT_IN: dict[str, type[Part]] = {
     "memory_module=gated_gru": dmn.GatedGRUConfig,
     "memory_module=weighted_gru": dmn.WeightedGRUConfig,
     "memory_module=attention_gru": dmn.AttentionGRUConfig,
+    "memory_module=paths": dmn.PathsConfig,
     "answer_module=span": SpanConfig,
     "answer_module=softmax": dmn.SoftmaxAnswerConfig,
     "answer_module=gru": dmn.GRUAnswerConfig,

@@ -1,4 +1,4 @@
-"""The settings of the modules of the paper's DMN, the original DMN, DMN+ and `babi_best`."""
+"""The settings of the modules of the paper's DMN, the original DMN, DMN+ and our own for bAbI."""
 
 import dataclasses
 from typing import TYPE_CHECKING, ClassVar
@@ -44,6 +44,10 @@ class LinkedConfig(WordInputConfig):
 
     layers: int = setting(2, "Layers in which a token hears from the others of its word.")
     word_match: bool = setting(True, "Mark the words of the question and of the fact last read.")
+
+    @property
+    def links_words(self) -> bool:
+        return self.word_match
 
     def build_facts(self, hidden: int, materials: Materials) -> Module:
         from dmn_jax.models.dmn.linked import Linked
@@ -116,6 +120,18 @@ class AttentionGRUConfig(SoftmaxGatesConfig):
         from dmn_jax.models.dmn.memory import SoftmaxMemory
 
         return SoftmaxMemory(*self._hopping(), attention_gru=True, name="memory")
+
+
+@dataclasses.dataclass(frozen=True)
+class PathsConfig(MemoryConfig):
+    """--memory_module=paths"""
+
+    follows_words: ClassVar[bool] = True
+
+    def build(self, hidden: int, materials: Materials) -> Module:
+        from dmn_jax.models.dmn.paths import PathMemory
+
+        return PathMemory(self.hops, name="memory")
 
 
 @dataclasses.dataclass(frozen=True)

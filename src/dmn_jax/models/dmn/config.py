@@ -24,6 +24,11 @@ class InputConfig(Part):
 
     keeps_tokens: ClassVar[bool] = False  # its `Facts` have a state for each token
 
+    @property
+    def links_words(self) -> bool:
+        """Whether its `Facts` know which words they share."""
+        return False
+
     def build(self, hidden: int, materials: Materials) -> Module:
         """(inputs, drop) → (EncodedQuestion, Facts)"""
         raise NotImplementedError
@@ -100,6 +105,7 @@ class MemoryConfig(Part):
         choices=("last", "in_order"),
         tunable=True,
     )
+    follows_words: ClassVar[bool] = False  # it needs `Facts.shared`
 
     def build(self, hidden: int, materials: Materials) -> Module:
         """(facts, q) → Memory"""
@@ -151,6 +157,8 @@ class DMNConfig(NetworkConfig):
     def check(self, text: TextConfig) -> None:
         if self.points and not self.input_module.keeps_tokens:
             raise InputError("pointing at a span needs --input_module=question_aware or encoder")
+        if self.memory_module.follows_words and not self.input_module.links_words:
+            raise InputError("this --memory_module needs --input_module=linked and --word_match")
         if self.input_module.keeps_tokens and self.hidden % 2:
             raise InputError("this --input_module needs an even --hidden")
 

@@ -22,6 +22,8 @@ class Facts(NamedTuple):
     tokens: Float[Array, "B T H"] | None = None  # for an answer module that points
     # From a hop's gates [B, F] to what the next hop should know of each fact, [B, F, H].
     overlap: Callable[[Array], Array] | None = None
+    # The words that each fact shares with the question, [B, F, N], and each fact, [B, F, F, N].
+    shared: Callable[[], tuple[Array, Array]] | None = None
     # A pretrained reader's own scores for a span's start and end, less those for no answer.
     pointers: Float[Array, "B T 2"] | None = None
 

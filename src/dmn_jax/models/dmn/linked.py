@@ -3,6 +3,8 @@
 Only the identity of tokens is compared, so it knows nothing of any language.
 """
 
+import functools
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -12,10 +14,11 @@ from dmn_jax.models.dmn.input import Facts
 from dmn_jax.models.dmn.question import EncodedQuestion
 from dmn_jax.nn.layers import Dropout
 from dmn_prep.arrays import ABSENT
-from dmn_prep.shapes import Float, Int
+from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Inputs
 
 PLACES = 8  # that are told apart, counting from each end of a sentence
+WORDS = 48  # of a story that `shared_words` tells apart; further ones share their numbers
 
 
 class Linked(nn.Module):
@@ -62,7 +65,35 @@ class Linked(nn.Module):
             was_read = gather(sums(gather(gates, fact), word, word.shape[1]), word)
             return sums(own * jnp.minimum(was_read, 1)[..., None], fact, count) @ meaning
 
-        return read._replace(overlap=overlap)
+        return read._replace(
+            overlap=overlap, shared=functools.partial(shared_words, inputs, own, same)
+        )
+
+
+def shared_words(
+    inputs: Inputs, own: Float[Array, "B T places"], same: Bool[Array, "B T Q"]
+) -> tuple[Float[Array, "B F N"], Float[Array, "B F F M"]]:
+    """How rare the words in common are, and then where in each sentence they stand."""
+    fact, count = inputs.token_fact, inputs.fact_start.shape[1]
+    word = jax.vmap(rank)(inputs.tokens) % WORDS
+    slot = jnp.where(fact == ABSENT, ABSENT, fact * WORDS + word)
+
+    def bags(marks: Array) -> Float[Array, "B F words marks"]:
+        return sums(marks, slot, count * WORDS).reshape(len(fact), count, WORDS, -1)
+
+    holds = jnp.minimum(bags(jnp.ones_like(own[..., :1]))[..., 0], 1)
+    facts = (inputs.fact_length > 0).sum(1, keepdims=True) + 1
+    rarity = jnp.log(facts / (holds.sum(1) + 0.5)) / jnp.log(facts / 0.5)  # as BM25's, up to 1
+    marks = jnp.concatenate([gather(rarity, word)[..., None], own], -1)
+    asked = sums(marks * same.any(-1, keepdims=True), fact, count)
+    there = jnp.einsum("biw,bjwn->bijn", holds, bags(marks)) * (1 - jnp.eye(count))[None, ..., None]
+    return asked, jnp.concatenate([there, there.swapaxes(1, 2)[..., 1:]], -1)
+
+
+def rank(tokens: Int[Array, " T"]) -> Int[Array, " T"]:
+    """How many distinct tokens are smaller."""
+    ordered = jnp.sort(tokens)
+    return jnp.cumsum(jnp.diff(ordered, prepend=ordered[:1]) > 0)[jnp.searchsorted(ordered, tokens)]
 
 
 def places(place: Array, length: Array) -> Float[Array, "B N places"]:
