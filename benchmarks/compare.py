@@ -1,7 +1,7 @@
 """Runs a peer's command and ours by turns, and prints the medians, their ratio and peak memory.
 
     python benchmarks/compare.py --key step_ms \\
-        --peer "python torch_dmn.py --shape ds2" \\
+        --peer "python benchmarks/peers/torch_dmn.py --shape ds2" \\
         --ours "python benchmarks/train_step.py --shape ds2"
 
 Each command must end by printing a JSON line that holds `key`.

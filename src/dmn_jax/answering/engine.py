@@ -95,10 +95,9 @@ class Engine:
         for shape, rows in plan:
             mesh = batch_mesh(jax.local_devices()[: 1 if len(rows) == 1 else None])
             batch = make_batch(selected.tokens, selected.examples, own_rows(rows, mesh), shape)
+            size = tuple(array.shape for array in jax.tree.leaves(batch))
             with runtime.single_precision():
-                if (
-                    size := tuple(array.shape for array in jax.tree.leaves(batch))
-                ) not in self._programs:
+                if size not in self._programs:
                     self._programs[size] = self._program(mesh, batch)
                 started.append((rows, self._programs[size](self._on(mesh), batch)))
             if len(started) > 1:
