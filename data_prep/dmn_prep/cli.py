@@ -7,7 +7,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from absl import flags
 
@@ -15,7 +15,6 @@ from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
 from dmn_prep.settings import Settings, setting, settings_of
 
-S = TypeVar("S", bound=Settings)
 MAX_FLAGFILE_DEPTH = 20
 # These flags of train bring other settings with them, so passing over them would change the data.
 SOURCES_OF_SETTINGS = ("experiment", "init_from", "prepared")
@@ -78,7 +77,7 @@ class Flags:
     def given(self, *groups: type[Settings]) -> dict[str, Any]:
         return _given(self._values, groups)
 
-    def read(self, group: type[S], base: S | None = None) -> S:
+    def read[S: Settings](self, group: type[S], base: S | None = None) -> S:
         return dataclasses.replace(base or group(), **self.given(group))
 
 

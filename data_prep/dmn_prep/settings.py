@@ -3,11 +3,9 @@
 import dataclasses
 import math
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from dmn_prep.errors import InputError
-
-T = TypeVar("T")
 
 
 def setting[T](

@@ -5,7 +5,7 @@ import functools
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,6 @@ FORMAT = 1
 MANIFEST = "prepared.json"
 PAGES_KEPT = 64  # decoded, since questions about one page come together
 REPAIR = "; delete it to prepare it again"
-
-Arrays = TypeVar("Arrays", bound=tuple)
 
 
 class Strings(NamedTuple):

@@ -4,13 +4,12 @@ import json
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dmn_prep.cli import note
 from dmn_prep.errors import InputError
 from dmn_prep.files import cache_dir, digest, private_cache, write_json
 
-T = TypeVar("T")
 FOLDER = "wikipedia"
 AS_JSON = {"format": "json", "formatversion": "2"}
 

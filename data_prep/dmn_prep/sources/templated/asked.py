@@ -2,12 +2,11 @@
 
 import random
 import re
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dmn_prep.corpus import Question
 from dmn_prep.document import Document
 
-T = TypeVar("T")
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 DATE = rf"(?:\d{{1,2}} {MONTH} \d{{4}}|{MONTH} \d{{1,2}}, \d{{4}})"
 
