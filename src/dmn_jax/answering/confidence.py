@@ -26,11 +26,14 @@ RIDGE = 1.0
 UNANSWERABLE_PRIOR, RIGHT_ANSWERS_DOUBTED = 0.2, 0.1
 # A coin is right half the time, so a yes or a no has to be far surer than a span.
 VERDICT_THRESHOLD, MIN_VERDICTS = 0.75, 100
+LEAST_THRESHOLD = 0.01
 
 
 def threshold_for(calibration: Calibration, guess: Guess) -> float:
     """The confidence below which it is withheld, by default."""
-    return VERDICT_THRESHOLD if guess.is_verdict else calibration.threshold
+    if guess.is_verdict:
+        return VERDICT_THRESHOLD
+    return max(calibration.threshold, LEAST_THRESHOLD * _is_about_a_stranger(calibration, guess))
 
 
 def confidences(calibration: Calibration, guess: Guess) -> list[float]:
@@ -38,6 +41,8 @@ def confidences(calibration: Calibration, guess: Guess) -> list[float]:
     best = _fitted(calibration, guess) * guess.trust
     if calibration.on_topic and guess.match.shares_no_word and not _can_follow_synonyms(guess):
         best = min(best, calibration.threshold / 2)
+    if _is_about_a_stranger(calibration, guess):
+        best = 0.0
     others = [candidate.probability for candidate in guess.candidates[1:]]
     scale = min(best / guess.best.probability, (1 - best) / max(sum(others), 1e-9))
     return [min(best, 1.0), *(max(scale, 0) * other for other in others)]
@@ -49,6 +54,11 @@ def _fitted(calibration: Calibration, guess: Guess) -> float:
     if not guess.is_verdict and calibration.right is not None:
         return float(_confidence(calibration, _clues(guess)))
     return guess.best.probability
+
+
+def _is_about_a_stranger(calibration: Calibration, guess: Guess) -> bool:
+    asking = calibration.asking_words
+    return asking is not None and any(word not in asking for word in guess.unmet)
 
 
 def _can_follow_synonyms(guess: Guess) -> bool:

@@ -2,10 +2,12 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from dmn_jax.answering import strangers
 from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
 from dmn_prep.corpus import Question
@@ -14,7 +16,7 @@ from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
 from dmn_prep.text.lists import is_heading, whole_list
 from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords
-from dmn_prep.text.vocabulary import Vocabulary, WholeWords
+from dmn_prep.text.vocabulary import SPECIAL, UNKNOWN, Vocabulary, WholeWords
 
 AGREEMENT = 0.75  # the share of a span's probability that is its expected F1
 
@@ -71,6 +73,7 @@ class Guess:
     is_verdict: bool = False  # its candidates are yes and no
     wants_more: float = 0.0  # the chance that what was read only leads to the answer
     trust: float = 1.0  # how far a search believes that the page is the right one
+    unmet: Sequence[str] = ()  # for an answer from a vocabulary: what it needs, and the facts lack
 
     @property
     def best(self) -> Candidate:
@@ -126,6 +129,7 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
     if likeliest.last is not None:  # if no span is allowed, padding has its share too
         possible &= likeliest.last < lengths.sum()
     first, probability = likeliest.first[possible], likeliest.probability[possible]
+    unmet: list[str] = []
     if likeliest.last is None:
         assert isinstance(vocabulary, WholeWords)
         if likeliest.rest is None:
@@ -136,6 +140,9 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
         evidence = (picks(attention) or [ABSENT])[-1]
         pairs = zip(texts, probability.tolist(), strict=True)
         candidates = [Candidate(text, None, None, p, evidence) for text, p in pairs]
+        unmet = strangers.unmet(tokens, examples, row, vocabulary)
+        if strangers.may_be_unspeakable(texts[0], tokens, facts[picks(attention)[-1:]], vocabulary):
+            unmet.append(SPECIAL[UNKNOWN])
     else:
         source = ranges(starts, lengths)
         columns = (
@@ -149,7 +156,7 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
     question, relevance = selected.question(row).text, examples.relevance[row, : len(facts)]
     match = _match(question, len(page), examples.question_rarity[row], examples.question_stem[row])
-    guess = Guess(candidates, bounds, attention, relevance, match, float(reading.loss))
+    guess = Guess(candidates, bounds, attention, relevance, match, float(reading.loss), unmet=unmet)
     if likeliest.kinds is None:
         return guess
     return _of_its_kind(guess, likeliest.kinds.tolist(), question, page)

@@ -1,15 +1,18 @@
 """Scores weights on the validation split, and fits their calibration."""
 
 import dataclasses
+import functools
 
 from dmn_jax.answering.confidence import MIN_QUESTIONS, calibrate
 from dmn_jax.answering.engine import Engine
+from dmn_jax.answering.strangers import asking_words
 from dmn_jax.interface import Model, Variables
 from dmn_jax.runs.calibration import Calibration
 from dmn_jax.scoring.evaluation import Evaluation, guess_split
 from dmn_prep.config import PROBES
 from dmn_prep.sources.probes import teaches_abstention
 from dmn_prep.store.prepared import Prepared
+from dmn_prep.text.vocabulary import WholeWords
 
 
 class Validator:
@@ -27,6 +30,17 @@ class Validator:
 
     def calibrate(self) -> Calibration:
         """For the weights that were validated last."""
+        return dataclasses.replace(self._regressions(), asking_words=self._asking_words)
+
+    @functools.cached_property
+    def _asking_words(self) -> list[str] | None:
+        vocabulary, is_stories = self.data.vocabulary, self.data.text_config.selection == "latest"
+        if self.valid is None or not (is_stories and isinstance(vocabulary, WholeWords)):
+            return self.inherited.asking_words
+        own = asking_words(self.data.split("train"), self.valid, vocabulary)
+        return own and sorted({*own, *(self.inherited.asking_words or ())})
+
+    def _regressions(self) -> Calibration:
         if self.valid is None or len(self.valid) < MIN_QUESTIONS:
             return self.inherited
         if self.data.has(PROBES):
