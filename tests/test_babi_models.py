@@ -1,4 +1,4 @@
-"""The original DMN, the Memory Network and the second paper's models, against their equations."""
+"""The original DMN, the Memory Network and the MemNN paper's models, against their equations."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from dmn_prep.store.prepared import Sizes
 from dmn_prep.text.vocabulary import END, WholeWords
 from samples import babi_text, batch_of, built, encode, examples_of, randomised, read_by
 
-# The second paper's counts, with the data that they are for.
+# The MemNN paper's counts, with the data that they are for.
 TASK_1, TASK_1_10K, TASK_20 = ("1", "en"), ("1", "en-10k"), ("20", "en")
 PARAMETERS = [
     (TASK_1, {"simple_rnn": 10_454, "lstm": 29_078, "gru": 22_870, "keras_memnn": 24_494}),

@@ -61,7 +61,7 @@ class ModuleFlags(Settings):
 
     model: str = setting(
         "dmn",
-        "dmn; memory_network, with a ranking loss; or the second paper's simple_rnn, lstm, gru or "
+        "dmn; memory_network, with a ranking loss; or the MemNN paper's simple_rnn, lstm, gru or "
         "keras_memnn.",
     )
     input_module: str = setting(

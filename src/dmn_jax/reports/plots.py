@@ -98,7 +98,7 @@ def sweep_scores(results: Results) -> Figure:
 
 @styled
 def comparison(results: Results) -> Figure:
-    """The second paper's four bar charts, each a mean over seeds."""
+    """The MemNN paper's four bar charts, each a mean over seeds."""
     across, values, series = _layout(results)
     is_tested = any(row.test for row in results.rows)
     measures: dict[str, Any] = {

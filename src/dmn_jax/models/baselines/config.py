@@ -1,4 +1,4 @@
-"""The settings of the Memory Network and of the second paper's four models."""
+"""The settings of the Memory Network and of the MemNN paper's four models."""
 
 import dataclasses
 from typing import TYPE_CHECKING, ClassVar

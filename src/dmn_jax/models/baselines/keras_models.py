@@ -1,4 +1,4 @@
-"""The second paper's four models, layer for layer as it builds them in Keras.
+"""Poonguzhali and Lakshmi's four models, layer for layer as the MemNN paper builds them.
 
 A story is one run of tokens, padded on the left to the data's longest and never masked, so unlike
 the other models these are affected by padding. A longer story loses its beginning.

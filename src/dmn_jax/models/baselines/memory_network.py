@@ -1,4 +1,4 @@
-"""The Memory Network that the second paper describes in words (after Weston et al. 2014).
+"""The Memory Network that the MemNN paper describes in words (after Weston et al. 2014).
 
 I  turns each sentence into a bag of words.       G  stores it in the next slot.
 O  finds the best memory for the question, then the best for both, by hard maximum.
