@@ -142,6 +142,13 @@ def test_the_second_step_may_be_in_another_document(fetcher, halfway):
     assert all(own[start:end] == text != DESIGN for text, start, end in answer.facts)
 
 
+def test_a_first_step_that_leads_nowhere_is_only_a_guess(fetcher):
+    fetcher.engine.halfway = 0.8
+    viaduct, tea = document(VIADUCT, "viaduct.md"), document("Tea is at four.", "tea.md")
+    for asked in (Page(fetcher, viaduct), Collection(fetcher, Held([viaduct, tea]))):
+        assert asked.ask(ASKED).confidence == pytest.approx(0.4)
+
+
 def test_a_sure_selection_reads_a_shorter_length_and_keeps_what_is_likely(pieces):
     text = dataclasses.replace(TEXT, read_tokens=288, max_facts=64, least_share=0.01)
     page = index_page(document(VIADUCT + LIFE + OTHERS.replace("Bridge", "Arch")), pieces, text)

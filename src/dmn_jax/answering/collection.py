@@ -66,6 +66,7 @@ class Collection(Askable):
             raise InputError("none of the documents that the search found could be read")
         leading = max(findings, key=lambda found: found.guess.wants_more * found.guess.trust)
         if self._fetcher.wants_more(leading.guess):
+            findings = [found for found in findings if found is not leading]
             findings += self._follow(question, words, leading)
             findings = [found for found in findings if not self._is_overruled(found, findings)]
         page, guess, step = max(findings, key=self._claim)
@@ -107,17 +108,15 @@ class Collection(Askable):
 
     def _follow(self, question: Question, words: list[str], lead: Finding) -> Iterator[Finding]:
         """Looks for the second step in the same document, and in those that the first names."""
-        fetcher, own, trust = self._fetcher, lead.page.text, lead.guess.trust
-        again = fetcher.follow(lead.page.indexed, question, lead.guess)
-        yield Finding(lead.page, dataclasses.replace(again, trust=trust))
+        fetcher, own = self._fetcher, lead.page.text
+        yield Finding(lead.page, fetcher.follow(lead.page.indexed, question, lead.guess))
         step = make_step(own, *lead.guess.chosen(own)[0])
         onward = onward_words(words, own, step.fact.start, step.fact.end)
         hits = (h for h in self.library.search(onward, MAX_READ) if h.source != own.source)
         for page in itertools.islice(self._pages(list(hits)), MAX_FOLLOWED):
             joined = _followed_by(page.text, own, step)
             start = len(joined) - len(step.fact.text)
-            (guess,) = fetcher.read(fetcher.index(joined), [question], (start,))
-            guess = dataclasses.replace(guess, trust=trust)
+            guess = fetcher.read_again(fetcher.index(joined), question, lead.guess, (start,))
             if there := guess.within(0, len(page.text)):
                 yield Finding(page, there, step)
             elif back := guess.within(start, len(joined), step.fact.start):

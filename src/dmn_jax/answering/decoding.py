@@ -72,7 +72,7 @@ class Guess:
     doubt: float | None = None  # the log-odds that the page does not say, if the model can tell
     is_verdict: bool = False  # its candidates are yes and no
     wants_more: float = 0.0  # the chance that what was read only leads to the answer
-    trust: float = 1.0  # how far a search believes that the page is the right one
+    trust: float = 1.0  # scales its confidence: the page may be the wrong one, or lack a step
     unmet: Sequence[str] = ()  # for an answer from a vocabulary: what it needs, and the facts lack
 
     @property

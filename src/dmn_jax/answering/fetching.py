@@ -14,6 +14,8 @@ from dmn_prep.retrieval.indexing import IndexedPage, index_page
 from dmn_prep.retrieval.selection import make_example
 
 FETCH_ABOVE = 0.05  # of `Guess.wants_more`
+# What is left of the confidence if a second reading repeats the first, and still asks for more.
+IN_VAIN = 0.5
 STEP_GATE = 0.5  # the share of the first hop's gates that makes its fact a step of its own
 
 
@@ -69,8 +71,16 @@ class Fetcher:
         """The facts that the hops chose stay, and the first of them says what else to read."""
         if not self.wants_more(guess):
             return guess
-        (again,) = self.read(page, [question], tuple(start for start, _ in guess.chosen(page.text)))
-        return max(again, guess, key=self.confidence)
+        leads = tuple(start for start, _ in guess.chosen(page.text))
+        again = self.read_again(page, question, guess, leads)
+        return again if again.trust < guess.trust else max(again, guess, key=self.confidence)
+
+    def read_again(
+        self, page: IndexedPage, question: Question, first: Guess, leads: tuple[int, ...]
+    ) -> Guess:
+        (again,) = self.read(page, [question], leads)
+        is_in_vain = self.wants_more(again) and again.best.text == first.best.text
+        return dataclasses.replace(again, trust=first.trust * (IN_VAIN if is_in_vain else 1))
 
     def confidence(self, guess: Guess) -> float:
         return confidences(self.calibration, guess)[0]
