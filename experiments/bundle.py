@@ -23,23 +23,12 @@ def averaged(params: Any, base: Any) -> Any:
     return mean
 
 
-def with_share_of_change(params: Any, share: float) -> Any:
-    """An adapter is a product, of which one factor is enough to scale."""
-    changes = params["input"]["bert"].items()
-    scaled = {
-        name: change if name.endswith("_down") else share * change for name, change in changes
-    }
-    return params | {"input": params["input"] | {"bert": scaled}}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
     parser.add_argument("output", type=Path)
     parser.add_argument("--average_with", help="the run that it was trained on from")
-    parser.add_argument("--encoder_change", type=float, help="the share of it to keep")
     parser.add_argument("--selection_vote", type=float, default=0.5)
-    parser.add_argument("--least_share", type=float, default=0.0)
     args = parser.parse_args()
     runtime.start(DeviceConfig())
 
@@ -47,11 +36,8 @@ def main() -> None:
     params = trained.params
     if args.average_with:
         params = averaged(params, SavedModel.load(args.average_with).params)
-    if args.encoder_change:
-        params = with_share_of_change(params, args.encoder_change)
     config = trained.config.replace(selection_vote=args.selection_vote)
-    text = dataclasses.replace(trained.text, least_share=args.least_share)
-    saved = dataclasses.replace(trained, params=params, config=config, text=text)
+    saved = dataclasses.replace(trained, params=params, config=config)
 
     valid = encode(saved, own_split(trained, "valid").corpus())
     guesses = guess_split(Engine(saved.model, saved.vocabulary).load(saved.variables), valid)

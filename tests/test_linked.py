@@ -21,7 +21,7 @@ SEEDS = range(5)
 def test_a_token_hears_the_other_tokens_of_its_word(seed):
     rng = np.random.default_rng(seed)
     tokens, x, length = rng.integers(3, 8, 12), rng.normal(size=(12, 2)), 9
-    word = jax.jit(linked.first_occurrence)(tokens).at[length:].set(-1)
+    word = jax.jit(linked.rank)(tokens).at[length:].set(-1)
     heard = jax.jit(linked.mean_of_others)(x[None], word[None])[0]
     for t in range(length):
         others = [x[u] for u in range(length) if u != t and tokens[u] == tokens[t]]

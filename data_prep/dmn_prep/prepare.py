@@ -42,7 +42,7 @@ def prepare(
         vocabulary = WordPieces.latest(text.pretrained, pretrained_dir)
     vectors = vectors_file(text.vectors, folder) if vocabulary is None else None
     key = digest(
-        [_code_version(), data.fixed(), text.fixed(), vocabulary and identity(vocabulary)],
+        [_preparation_version(), data.fixed(), text.fixed(), vocabulary and identity(vocabulary)],
         corpus and [(page, outline_of(page)) for page in corpus.pages],
         corpus and [vars(question) for question in corpus.questions],
         [checksum(path) for path in [*([] if corpus else files.values()), vectors] if path],
@@ -87,7 +87,7 @@ def _whole_words(corpus: Corpus, config: TextConfig, vectors: Path | None) -> Vo
 
 
 @functools.cache
-def _code_version() -> str:
+def _preparation_version() -> str:
     """Changes with any code, ours or a library's, that could make other arrays of the same text."""
     return digest(
         code_version("dmn_prep"), [importlib.metadata.version(name) for name in LIBRARIES]

@@ -48,7 +48,7 @@ class Linked(nn.Module):
             vectors += same @ asked @ self.param("asked", init, (2 * PLACES, width))
         tokens = nn.relu(nn.Dense(hidden, name="window")(with_neighbours(vectors, fact)))
 
-        word = jnp.where(fact == ABSENT, ABSENT, jax.vmap(first_occurrence)(inputs.tokens))
+        word = jnp.where(fact == ABSENT, ABSENT, jax.vmap(rank)(inputs.tokens))
         for number in range(self.layers):
             context = nn.Dense(hidden, name=f"context_{number}")(mean(tokens, fact, count))
             told = nn.relu(tokens + gather(context, fact))
@@ -107,11 +107,6 @@ def with_neighbours(x: Float[Array, "B T D"], fact: Int[Array, "B T"]) -> Array:
     padded, facts = jnp.pad(x, ((0, 0), (1, 1), (0, 0))), jnp.pad(fact, ((0, 0), (1, 1)))
     sides = [padded[:, s] * (facts[:, s] == fact)[..., None] for s in (slice(-2), slice(2, None))]
     return jnp.concatenate([x, *sides], -1)
-
-
-def first_occurrence(tokens: Int[Array, " T"]) -> Int[Array, " T"]:
-    """A number below T that equal tokens share."""
-    return jnp.searchsorted(jnp.sort(tokens), tokens)
 
 
 def gather(values: Array, index: Int[Array, "B T"]) -> Array:
