@@ -45,8 +45,8 @@ def test_asking_words_come_from_the_data_and_must_hold_on_validation(validation,
     words = [*SPECIAL, "eva", "ging", "heim", "ist", "wo", "wohin"]
     vocabulary = WholeWords(words, len(words))
     questions = [
-        Question("wo ist eva", ("heim",), split="train"),
-        Question(validation, ("heim",), split="valid"),
+        Question("wo ist eva", answers=("heim",), split="train"),
+        Question(validation, answers=("heim",), split="valid"),
     ]
     text = TextConfig(tokens="words", vectors="none", selection="latest")
     splits = encode_corpus(Corpus(["eva ging heim"], questions), vocabulary, text)

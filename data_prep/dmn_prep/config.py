@@ -36,6 +36,9 @@ class DataConfig(Settings):
     valid_share: float = setting(
         0.1, "For babi: the share of training questions, the last, held out to validate.", below=1
     )
+    errands: int = setting(
+        0, "For babi: add so many generated stories, which mix its tasks.", below=1_000_000
+    )
     data: str = setting("", "Your own SQuAD JSON, bAbI text, JSON Lines, CSV or TSV.", free=True)
     valid_data: str = setting("", "A file of validation questions to go with --data.", free=True)
     test_data: str = setting("", "A file of test questions to go with --data.", free=True)
@@ -65,10 +68,12 @@ class DataConfig(Settings):
             raise InputError("give --data or --mixture; a file can be a part of the mixture")
         self.task_numbers()
         self.parts()
-        for name in ("tasks", "babi_variant", "valid_share"):
+        for name in ("tasks", "babi_variant", "valid_share", "errands"):
             is_given = getattr(self, name) != getattr(DataConfig, name)
             if is_given and (self.dataset != "babi" or self.data):
                 raise InputError(f"--{name} needs --dataset=babi, and no --data")
+        if self.errands and not self.babi_variant.startswith("en"):
+            raise InputError("--errands are in English, and need such a --babi_variant")
 
     def task_numbers(self) -> list[int]:
         numbers: set[int] = set()
@@ -99,7 +104,7 @@ class DataConfig(Settings):
         is_used = {
             "dataset": not (self.data or self.mixture),
             "mixture_size": self.mixture,
-            "split_seed": not is_babi or is_altered,
+            "split_seed": not is_babi or is_altered or self.errands,
         }
         return {name for name in is_used if not is_used[name]}
 

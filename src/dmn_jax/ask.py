@@ -4,7 +4,7 @@ dmn ask --wikipedia="Edsger W. Dijkstra" "where was he born"
 dmn ask --page=notes/ --page=report.pdf "what is the budget for heron"
 dmn ask --search_wikipedia "who designed the forth bridge"
 dmn ask --checkpoint=runs/ds3 --page=page.txt [--json] [--questions=FILE]
-dmn ask --checkpoint=runs/babi_dmn "Mary went to the garden. Where is Mary?"
+dmn ask --checkpoint=stories "Mary went to the garden. Where is Mary?"
 
 A model of stories needs no page: type statements and questions, and a blank line for a new story.
 """

@@ -1,6 +1,6 @@
 """Serves a playground in which to ask a page questions and watch the memory's hops.
 
-dmn serve [--checkpoint=runs/babi_dmn] [--page=notes/] [--port=8000]
+dmn serve [--checkpoint=stories] [--page=notes/] [--port=8000]
 """
 
 import dataclasses

@@ -10,6 +10,7 @@ from dmn_prep.config import MIXABLE, SPLITS, DataConfig
 from dmn_prep.corpus import Corpus, Question, answer_class
 from dmn_prep.errors import InputError
 from dmn_prep.sources import babi_tasks
+from dmn_prep.sources.errands import generate_errands
 from dmn_prep.sources.formats import read_corpus
 from dmn_prep.sources.keywords import with_keywords
 from dmn_prep.sources.mixture import mix
@@ -66,6 +67,7 @@ def load_dataset(config: DataConfig, files: dict[str, Path]) -> Corpus:
         corpus = mix(parts, config.mixture_size, config.split_seed)
     elif config.dataset == "babi" and not config.data:
         corpus = babi_tasks.load_tasks(files, config.valid_share)
+        corpus += generate_errands(config.errands, config.valid_share, config.split_seed)
     else:
         corpus = _load_and_split(config, files)
     if config.max_examples:

@@ -12,6 +12,7 @@ DATA = {
     "dataset": "squad", "tasks": "1", "babi_variant": "en", "valid_share": 0.1,
     "data": "", "valid_data": "", "test_data": "", "max_examples": 0, "split_seed": 0,
     "mixture": [], "mixture_size": 50_000, "made_unanswerable": 0.0, "made_keywords": 0.0,
+    "errands": 0,
 }  # fmt: skip
 TEXT = {
     "tokens": "pieces", "pretrained": "sentence-transformers/all-MiniLM-L6-v2",

@@ -140,7 +140,7 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
         evidence = (picks(attention) or [ABSENT])[-1]
         pairs = zip(texts, probability.tolist(), strict=True)
         candidates = [Candidate(text, None, None, p, evidence) for text, p in pairs]
-        unmet = strangers.unmet(tokens, examples, row, vocabulary)
+        unmet = strangers.unmet(texts[0], tokens, examples, row, vocabulary)
         if strangers.may_be_unspeakable(texts[0], tokens, facts[picks(attention)[-1:]], vocabulary):
             unmet.append(SPECIAL[UNKNOWN])
     else:

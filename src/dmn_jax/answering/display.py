@@ -84,10 +84,11 @@ def as_text(answer: "Answer", show_gates: bool, names_source: bool = False) -> s
 
 def gate_table(answer: "Answer") -> list[str]:
     """The paper's table 2: each fact's gate in percent, hop by hop."""
-    header = "".join(f"  hop {hop + 1}" for hop in range(answer.attention.shape[1]))
+    made = answer.attention[:, answer.attention.any(0)]  # none after the end of the passes
+    header = "".join(f"  hop {hop + 1}" for hop in range(made.shape[1]))
     room = max(_width() - len(header) - 2, 20)
     lines = [f"{header}  fact"]
-    for fact, gates in zip(answer.facts, answer.attention, strict=True):
+    for fact, gates in zip(answer.facts, made, strict=True):
         text = plain(fact.text)
         text = text if len(text) <= room else text[: room - 3] + "..."
         lines.append("".join(f"{100 * gate:7.0f}" for gate in gates) + f"  {text}")

@@ -2,7 +2,8 @@
 
 A model that picks from a vocabulary always picks something, and stories never teach it otherwise.
 But their questions have two sorts of word: those that only ask ("where", "how many"), and those
-that the story always has too. The training data says which are which, in any language.
+that the story always has too. So have their answers. The training data says which are which, in any
+language.
 """
 
 from collections.abc import Iterable
@@ -12,16 +13,27 @@ import numpy as np
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
 from dmn_prep.shapes import Int
 from dmn_prep.store.prepared import Split
-from dmn_prep.text.vocabulary import UNKNOWN, WholeWords
+from dmn_prep.text.vocabulary import LIST_SEPARATOR, UNKNOWN, WholeWords
 
 MOST_DECLINED = 0.01  # of validation questions; beyond it, the data's words are not of two sorts
 
 
-def unmet(tokens: Tokens, examples: Examples, row: int, vocabulary: WholeWords) -> list[str]:
-    """The question's words that no fact has. One unknown word cannot vouch for another."""
+def unmet(
+    answer: str, tokens: Tokens, examples: Examples, row: int, vocabulary: WholeWords
+) -> list[str]:
+    """The words of a question and its answer that no fact has.
+
+    An answer's are kept with the question's opening, since "where will" may name a new place and
+    "where is" may not.
+    """
     asked = examples.question[row, : examples.size[row, 2]].tolist()
-    told = _words_of(tokens, examples.facts[row]) - {UNKNOWN}
-    return [vocabulary.words[word] for word in sorted(set(asked) - told)]
+    told = _words_of(tokens, examples.facts[row]) - {UNKNOWN}  # one cannot vouch for another
+    opening = " ".join(vocabulary.words[word] for word in asked[:2])
+    said = (
+        item for item in LIST_SEPARATOR.split(answer) if vocabulary.numbers.get(item) not in told
+    )
+    lacking = [vocabulary.words[word] for word in sorted(set(asked) - told)]
+    return lacking + [f"{opening}: {item}" for item in said]
 
 
 def may_be_unspeakable(
@@ -34,7 +46,9 @@ def may_be_unspeakable(
 
 def asking_words(train: Split, valid: Split, vocabulary: WholeWords) -> list[str] | None:
     def each(split: Split) -> Iterable[list[str]]:
-        return (unmet(split.tokens, split.examples, row, vocabulary) for row in range(len(split)))
+        for row, answer in enumerate(split.examples.answer.tolist()):
+            if answer != ABSENT:
+                yield unmet(vocabulary.words[answer], split.tokens, split.examples, row, vocabulary)
 
     asking = {word for words in each(train) for word in words}
     declined = sum(not asking.issuperset(words) for words in each(valid))

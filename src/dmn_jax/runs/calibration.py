@@ -14,7 +14,7 @@ class Calibration:
     on_topic: list[float] | None = None
     threshold: float = 0.0
     verdict: list[float] | None = None  # for a yes or a no, in place of the other two
-    asking_words: list[str] | None = None  # those that a question may have and its story lack
+    asking_words: list[str] | None = None  # what a story may lack; see `answering.strangers`
 
     @classmethod
     def read(cls, path: Path) -> "Calibration | None":
