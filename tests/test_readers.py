@@ -57,6 +57,11 @@ def test_it_is_small_and_has_its_card(name):
     assert size < 8_000_000
 
 
+def test_a_file_that_only_asks_the_question_does_not_hide_the_answer(reader):
+    answer = reader.open(LIGHTHOUSE.parent).ask("how tall is the tower")
+    assert (answer.text, Path(answer.source).name) == ("41 metres", LIGHTHOUSE.name)
+
+
 def test_it_answers_and_abstains_from_several_threads(reader):
     page = reader.read(load_page(LIGHTHOUSE))
     with ThreadPoolExecutor(4) as pool:

@@ -21,7 +21,7 @@ from dmn_prep.document import Block, Document
 from dmn_prep.errors import InputError
 from dmn_prep.pages import MAX_PAGE_CHARACTERS
 from dmn_prep.retrieval.following import onward_words
-from dmn_prep.text.answers import f1
+from dmn_prep.text.answers import exact_match, f1
 from dmn_prep.text.words import words_of
 
 MAX_READ, MAX_FOLLOWED = 4, 2  # documents for a question, and for its second step
@@ -95,16 +95,23 @@ class Collection(Askable):
         return dataclasses.replace(guess, trust=guess.trust / max(total, 1))
 
     def _read_likeliest(self, question: Question, hits: list[Hit]) -> list[Finding]:
-        """Stops once no later document is likely to do better."""
+        """Stops once no later document is likely to do better.
+
+        One that only asks the question too matches best of all, so it is no measure for the others.
+        """
         findings: list[Finding] = []
+        echoes: list[Finding] = []
         for hit in hits:
-            share = hit.score / hits[0].score if findings else 1.0
+            if not findings:
+                best = hit
+            share = 1.0 if hit is best else hit.score / best.score
             if max(map(self._claim, findings), default=0) > SURE_ENOUGH * share**CLAIM_POWER:
                 break
             for page in self._pages([hit]):
                 (guess,) = self._fetcher.read(page.indexed, [question])
-                findings.append(Finding(page, dataclasses.replace(guess, trust=share**TRUST_POWER)))
-        return findings
+                found = Finding(page, dataclasses.replace(guess, trust=share**TRUST_POWER))
+                (echoes if _only_repeats(found, question) else findings).append(found)
+        return findings or echoes
 
     def _follow(self, question: Question, words: list[str], lead: Finding) -> Iterator[Finding]:
         """Looks for the second step in the same document, and in those that the first names."""
@@ -128,6 +135,12 @@ class Collection(Askable):
                 yield self._page(source, self.library.version(source))
             except InputError as error:
                 note(f"skipped {source}: {str(error).rpartition(f'{source}: ')[2]}")
+
+
+def _only_repeats(finding: Finding, question: Question) -> bool:
+    page, guess, _ = finding
+    start, end = guess.facts[guess.best.fact]
+    return exact_match(page.text[start:end], [question.text])
 
 
 def _followed_by(page: Document, other: Document, step: Step) -> Document:
