@@ -111,7 +111,8 @@ class Story:
 
 
 def generate_errands(count: int, valid_share: float, seed: int) -> Corpus:
-    rng, pages, questions = random.Random(seed), [], []
+    rng, pages = random.Random(seed), []
+    questions: list[Question] = []
     for page in range(count):
         story, people = Story(rng), rng.sample(PEOPLE, rng.randint(1, 4))
         places = rng.sample(PLACES, rng.randint(3, 6))
