@@ -220,7 +220,7 @@ def test_changed_code_prepares_again_but_a_run_resumes_on_its_own_arrays(tmp_pat
     monkeypatch.setattr(dmn_prep, "__file__", str(copy / "__init__.py"))
     monkeypatch.setattr(dmn_prep.prepare, "code_version", dmn_prep.files.code_version.__wrapped__)
     monkeypatch.setattr(
-        dmn_prep.prepare, "_preparation_version", dmn_prep.prepare._code_version.__wrapped__
+        dmn_prep.prepare, "_preparation_version", dmn_prep.prepare._preparation_version.__wrapped__
     )
     assert prepare(settings.data, settings.text).folder.samefile(first)
     (copy / "text/words.py").write_text("changed")
