@@ -116,6 +116,15 @@ def test_a_rounded_product_is_near_the_true_one_whatever_the_scales(dtype, error
     assert (np.abs(found - x.astype(float) @ w) <= error * size).all()
 
 
+def test_int8_spends_its_range_on_values_that_lie_to_one_side():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(5, 6, size=(4, 256)).astype(np.float32)
+    w = rng.integers(-127, 128, size=(256, 64)).astype(np.float32)
+    w[0] = 127  # so the matrix itself is not rounded
+    found = jax.jit(times)(x, rounded(w, jax.numpy.dtype("int8")))
+    assert np.std(found - x.astype(float) @ w) < 2  # symmetric steps of 6/127 would give 16
+
+
 def test_an_adapters_gradient_is_that_of_the_plain_product():
     rng = np.random.default_rng(0)
     arrays = [jax.device_put(rng.normal(size=s)) for s in [(5, 4), (4, 3), (4, 2), (2, 3)]]
