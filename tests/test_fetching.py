@@ -152,14 +152,14 @@ def test_a_first_step_that_leads_nowhere_is_only_a_guess(fetcher):
 def test_a_sure_selection_reads_a_shorter_length_and_keeps_what_is_likely(pieces):
     text = dataclasses.replace(TEXT, read_tokens=288, max_facts=64, least_share=0.01)
     page = index_page(document(VIADUCT + LIFE + OTHERS.replace("Bridge", "Arch")), pieces, text)
-    for asked, length in [("who came into the world in 1851", 96), ("builder born", 288)]:
+    for asked, length in [("who came into the world in 1851", 72), ("builder born", 288)]:
         short, whole = (
             make_example(
                 page, Question(asked), pieces, dataclasses.replace(text, least_share=share)
             )
             for share in (0.01, 0)
         )
-        assert length - 96 < short.size[0, 0] <= length
+        assert length - 72 < short.size[0, 0] <= length
         assert set(whole.facts[whole.relevance[..., -1] > 0.01]) <= set(short.facts[0])
 
 

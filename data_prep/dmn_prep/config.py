@@ -14,7 +14,7 @@ PROBES = "probes"  # a further split, made from the validation questions to cali
 FILE_SETTINGS = ("data", "valid_data", "test_data")
 MIXABLE = ("squad", "squad2", "squad_two_step", "nq")  # built-in data that --mixture can name
 BABI_TASKS = 20
-LENGTHS = 3
+LENGTHS = 4
 SIGNALS = ("fact", "sentence", "paragraph", "prefixes", "bigrams", "previous", "next", "length")
 
 
