@@ -41,7 +41,9 @@ def main() -> None:
 
     valid = encode(saved, own_split(trained, "valid").corpus())
     guesses = guess_split(Engine(saved.model, saved.vocabulary).load(saved.variables), valid)
-    saved = dataclasses.replace(saved, calibration=calibrate(valid, guesses))
+    asking = trained.calibration.asking_words  # these come from the data, not from the weights
+    calibration = dataclasses.replace(calibrate(valid, guesses), asking_words=asking)
+    saved = dataclasses.replace(saved, calibration=calibration)
     print(json.dumps(Evaluation(valid, guesses, saved.calibration).scores()))
     saved.export(args.output)
 

@@ -33,7 +33,9 @@ def threshold_for(calibration: Calibration, guess: Guess) -> float:
     """The confidence below which it is withheld, by default."""
     if guess.is_verdict:
         return VERDICT_THRESHOLD
-    return max(calibration.threshold, LEAST_THRESHOLD * _is_about_a_stranger(calibration, guess))
+    if _is_about_a_stranger(calibration, guess):  # its confidence is 0, and so may the threshold be
+        return max(calibration.threshold, LEAST_THRESHOLD)
+    return calibration.threshold
 
 
 def confidences(calibration: Calibration, guess: Guess) -> list[float]:

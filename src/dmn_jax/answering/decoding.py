@@ -125,34 +125,16 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
     facts = examples.facts[row][examples.facts[row] != ABSENT]
     starts, lengths = tokens.fact_start[facts], tokens.fact_length[facts]
     likeliest, attention = reading.likeliest, reading.attention[: len(facts)]
-    possible = likeliest.probability > 0
-    if likeliest.last is not None:  # if no span is allowed, padding has its share too
-        possible &= likeliest.last < lengths.sum()
-    first, probability = likeliest.first[possible], likeliest.probability[possible]
     unmet: list[str] = []
     if likeliest.last is None:
         assert isinstance(vocabulary, WholeWords)
-        if likeliest.rest is None:
-            texts = [vocabulary.words[entry] for entry in first.tolist()]
-        else:
-            rest = likeliest.rest.tolist()
-            texts = [vocabulary.spell([item, *rest]) for item in first.tolist()]
-        evidence = (picks(attention) or [ABSENT])[-1]
-        pairs = zip(texts, probability.tolist(), strict=True)
-        candidates = [Candidate(text, None, None, p, evidence) for text, p in pairs]
-        unmet = strangers.unmet(texts[0], tokens, examples, row, vocabulary)
-        if strangers.may_be_unspeakable(texts[0], tokens, facts[picks(attention)[-1:]], vocabulary):
+        evidence = picks(attention)[-1:]
+        candidates = _entries(likeliest, vocabulary, *evidence)
+        unmet = strangers.unmet(candidates[0].text, tokens, examples, row, vocabulary)
+        if strangers.may_be_unspeakable(candidates[0].text, tokens, facts[evidence], vocabulary):
             unmet.append(SPECIAL[UNKNOWN])
     else:
-        source = ranges(starts, lengths)
-        columns = (
-            tokens.start[source[first]],
-            tokens.end[source[likeliest.last[possible]]],
-            probability,
-            np.cumsum(lengths).searchsorted(first, side="right"),
-        )
-        spans = zip(*(column.tolist() for column in columns), strict=True)
-        candidates = pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
+        candidates = _spans(likeliest, tokens, facts, page)
     bounds = np.stack([tokens.start[starts], tokens.end[starts + lengths - 1]], 1)
     question, relevance = selected.question(row).text, examples.relevance[row, : len(facts)]
     match = _match(question, len(page), examples.question_rarity[row], examples.question_stem[row])
@@ -160,6 +142,35 @@ def decode(reading: Reading, selected: Selected, row: int, vocabulary: Vocabular
     if likeliest.kinds is None:
         return guess
     return _of_its_kind(guess, likeliest.kinds.tolist(), question, page)
+
+
+def _entries(likeliest: Likeliest, vocabulary: WholeWords, fact: int = ABSENT) -> list[Candidate]:
+    def spelt(first: int) -> str:
+        if likeliest.rest is None:
+            return vocabulary.words[first]
+        return vocabulary.spell([first, *likeliest.rest.tolist()])
+
+    pairs = zip(likeliest.first.tolist(), likeliest.probability.tolist(), strict=True)
+    return [Candidate(spelt(first), None, None, p, fact) for first, p in pairs if p > 0]
+
+
+def _spans(
+    likeliest: Likeliest, tokens: Tokens, facts: Int[np.ndarray, " F"], page: str
+) -> list[Candidate]:
+    assert likeliest.last is not None
+    lengths = tokens.fact_length[facts]
+    source = ranges(tokens.fact_start[facts], lengths)
+    # If no span is allowed, padding has its share too.
+    possible = (likeliest.probability > 0) & (likeliest.last < len(source))
+    first = likeliest.first[possible]
+    columns = (
+        tokens.start[source[first]],
+        tokens.end[source[likeliest.last[possible]]],
+        likeliest.probability[possible],
+        np.cumsum(lengths).searchsorted(first, side="right"),
+    )
+    spans = zip(*(column.tolist() for column in columns), strict=True)
+    return pool([Candidate(page[a:b], a, b, p, fact) for a, b, p, fact in spans])
 
 
 def _match(question: str, page_length: int, rarity: np.ndarray, stems: np.ndarray) -> Match:

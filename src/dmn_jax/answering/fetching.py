@@ -73,14 +73,17 @@ class Fetcher:
             return guess
         leads = tuple(start for start, _ in guess.chosen(page.text))
         again = self.read_again(page, question, guess, leads)
-        return again if again.trust < guess.trust else max(again, guess, key=self.confidence)
+        return again if self._is_in_vain(again, guess) else max(again, guess, key=self.confidence)
 
     def read_again(
         self, page: IndexedPage, question: Question, first: Guess, leads: tuple[int, ...]
     ) -> Guess:
         (again,) = self.read(page, [question], leads)
-        is_in_vain = self.wants_more(again) and again.best.text == first.best.text
-        return dataclasses.replace(again, trust=first.trust * (IN_VAIN if is_in_vain else 1))
+        left = IN_VAIN if self._is_in_vain(again, first) else 1
+        return dataclasses.replace(again, trust=first.trust * left)
+
+    def _is_in_vain(self, again: Guess, first: Guess) -> bool:
+        return self.wants_more(again) and again.best.text == first.best.text
 
     def confidence(self, guess: Guess) -> float:
         return confidences(self.calibration, guess)[0]
