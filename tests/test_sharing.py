@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import threading
+from unittest import mock
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
@@ -14,6 +15,7 @@ from safetensors.numpy import load_file
 
 from dmn_jax import InputError, Reader, export
 from dmn_jax.runs.saved_model import SavedModel
+from dmn_prep.text import pretrained
 
 COMMIT, STORY = "a" * 40, "The fox went to the barn. Where is the fox?"
 
@@ -106,3 +108,21 @@ def test_a_manifest_cannot_name_code_to_run(exported, tmp_path):
     (copy / "run.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="plugins"):
         Reader.load(copy)
+
+
+def test_a_pretrained_models_download_is_announced_once(tmp_path, monkeypatch, capsys):
+    snapshot = tmp_path / "models--some--encoder" / "snapshots" / "abc"
+
+    def download(name, file, revision):
+        snapshot.mkdir(parents=True, exist_ok=True)
+        (snapshot / file).touch()
+        return snapshot / file
+
+    hub = mock.Mock(hf_hub_download=download)
+    hub.get_hf_file_metadata().size = 5e6
+    monkeypatch.setattr(pretrained, "hub_client", lambda: hub)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    for files in (pretrained.FILES, pretrained.ENCODER_FILES):
+        assert pretrained._locate("some/encoder", "abc", "", files) == snapshot
+    assert (snapshot / "config.json").exists()
+    assert capsys.readouterr().err == "Downloading some/encoder (5 MB); this happens once.\n"

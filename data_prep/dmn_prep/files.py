@@ -35,15 +35,15 @@ def private_cache(name: str) -> Path:
 
 def decode(data: bytes, name: str, charset: str | None = None) -> str:
     """What is not Unicode is in `charset`, or that of its `<meta>`, or else Windows-1252."""
-    if data.isascii():  # as a flag file is, on a bare machine that has only the training libraries
-        text = data.decode()
-    else:
+    try:  # the library is slow to import, and a bare machine lacks it for its flag files
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
         from bs4.dammit import EncodingDetector, UnicodeDammit
 
         charset = charset or EncodingDetector.find_declared_encoding(data[:16_384], True, True)
         # Browsers take these labels, too, to mean Windows-1252.
         declared = [] if charset in (None, "iso-8859-1", "latin1", "utf-16") else [str(charset)]
-        encodings = ["utf-8", *declared, "windows-1252", "latin-1"]  # the last never fails
+        encodings = [*declared, "windows-1252", "latin-1"]  # the last never fails
         text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: this is a binary file, not text")
@@ -113,7 +113,7 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
-def remembered(path: Path, name: str, work_out: Callable[[], str]) -> str:
+def remembered[T](path: Path, name: str, work_out: Callable[[], T]) -> T:
     """A fact about a large file, worked out once for as long as the file stays as it is."""
     try:
         note = cache_dir() / "remembered" / digest(name, str(path.resolve()), stamp(path.stat()))

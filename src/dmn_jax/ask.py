@@ -9,6 +9,8 @@ dmn ask --checkpoint=stories "Mary went to the garden. Where is Mary?"
 A model of stories needs no page: type statements and questions, and a blank line for a new story.
 """
 
+__lazy_modules__ = ["dmn_prep.retrieval.indexing"]  # --help and refusals do without it
+
 import dataclasses
 import functools
 import gc
@@ -31,7 +33,9 @@ from dmn_prep import cli
 from dmn_prep.corpus import tidy_question
 from dmn_prep.errors import InputError
 from dmn_prep.files import read_text
+from dmn_prep.retrieval.indexing import start_tokenizers
 from dmn_prep.settings import Settings, setting
+from dmn_prep.text.vocabulary import load_vocabulary
 
 if TYPE_CHECKING:
     from dmn_jax.answering.page import Page
@@ -86,7 +90,8 @@ def main(argv: list[str]) -> None:
     is_typed = not options.sources
     questions = given_questions(arguments, options.questions, is_typed)
     plugins = flags.read(PluginFlags).plugin
-    model, preparation = find_run(options.checkpoint).read_model(plugins)
+    run, pretrained_dir = find_run(options.checkpoint), flags.read(cli.Folders).pretrained_dir
+    model, preparation = run.read_model(plugins)
     options.check(bool(questions), preparation.selection == "latest")
 
     text = opened(options)
@@ -97,11 +102,14 @@ def main(argv: list[str]) -> None:
         if not questions:
             return
 
+    if preparation.tokens == "pieces":  # on another core, while JAX is imported
+        start_tokenizers(load_vocabulary(run.path, pretrained_dir), preparation)
+
     from dmn_jax import runtime
     from dmn_jax.answering.reader import Answer, Reader
 
     runtime.cache_compilations()
-    reader = Reader.load(options.checkpoint, flags.read(cli.Folders).pretrained_dir, plugins)
+    reader = Reader.load(options.checkpoint, pretrained_dir, plugins)
     read = functools.lru_cache(maxsize=1)(lambda text: noted(reader.read(text)))
     how = options.top_k, None if options.threshold < 0 else options.threshold
     answers: Iterable[Answer]

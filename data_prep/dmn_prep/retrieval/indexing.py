@@ -39,6 +39,14 @@ class IndexedPage:
         return int(tokens.start[first]), int(tokens.end[first + tokens.fact_length[fact] - 1])
 
 
+def start_tokenizers(vocabulary: Vocabulary, config: TextConfig) -> None:
+    """Those that `index_page` will need."""
+    if isinstance(vocabulary, WordPieces):
+        vocabulary.start_loading()
+        if config.selection == "learned":
+            meanings(vocabulary.local_dir).start_loading()
+
+
 def index_page(text: str, vocabulary: Vocabulary, config: TextConfig) -> IndexedPage:
     text = as_document(text)
     words = split_words(text, config.punctuation)

@@ -86,7 +86,6 @@ def read_encoder(folder: Path) -> Encoder:
     with _readable(folder), safe_open(folder / WEIGHTS, "numpy") as file:
         config = json.loads((folder / "config.json").read_bytes())
         _check_supported(config, folder)
-        pieces = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
         names, is_roberta = file.keys(), config["model_type"] == "roberta"
         table = next(name for name in names if name.endswith(TABLE))
         return Encoder(
@@ -96,8 +95,16 @@ def read_encoder(folder: Path) -> Encoder:
             config.get("layer_norm_eps", 1e-12),
             file.get_slice(table).get_shape()[1],
             any(name.startswith("qa_outputs.") for name in names),
-            *(pieces[marker] for marker in (("<s>", "</s>") if is_roberta else ("[CLS]", "[SEP]"))),
+            *_numbers(folder / "tokenizer.json", "<s> </s>" if is_roberta else "[CLS] [SEP]"),
         )
+
+
+def _numbers(tokenizer: Path, pieces: str) -> list[int]:
+    def look_up() -> list[int]:
+        numbers = json.loads(tokenizer.read_bytes())["model"]["vocab"]
+        return [numbers[piece] for piece in pieces.split()]
+
+    return remembered(tokenizer, pieces, look_up)
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -84,20 +85,34 @@ class WordPieces:
     def _folder(self) -> Path:
         return _locate(self.source.name, self.source.commit, self.local_dir)
 
+    def start_loading(self) -> Future[Any]:
+        """The tokenizer takes a while, for which it needs no interpreter."""
+        path = self._folder / FILES[0]
+        return _loading(path, stamp(path.stat()))
+
     @functools.cached_property
     def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
+        return self.start_loading().result()
 
-        try:
-            tokenizer: Any = Tokenizer.from_file(str(self._folder / FILES[0]))
-        except Exception:  # the library raises nothing more specific
-            raise InputError(f"{self._folder / FILES[0]}: damaged") from None
-        if not hasattr(tokenizer, "compile"):  # before version 1
-            tokenizer.no_padding()
-            tokenizer.no_truncation()
-            return tokenizer
-        tokenizer.padding = tokenizer.truncation = None
-        return tokenizer.compile()
+
+@functools.lru_cache(maxsize=4)
+def _loading(path: Path, version: str) -> Future[Any]:
+    return ThreadPoolExecutor(1).submit(_read_tokenizer, path)
+
+
+def _read_tokenizer(path: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer: Any = Tokenizer.from_file(str(path))
+    except Exception:  # the library raises nothing more specific
+        raise InputError(f"{path}: damaged") from None
+    if not hasattr(tokenizer, "compile"):  # before version 1
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer.compile()
 
 
 def _locate(
@@ -116,7 +131,8 @@ def _locate(
     from huggingface_hub import constants  # the rest of it is slow to import
 
     snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
-    for folder in [snapshots / commit] if commit else _latest_first(snapshots):
+    folders = [snapshots / commit] if commit else _latest_first(snapshots)
+    for folder in folders:
         if all((folder / file).is_file() for file in files):
             return folder
 
@@ -125,7 +141,9 @@ def _locate(
         # One request that fails at once; a download would retry, aloud, for half a minute.
         address = hub.hf_hub_url(name, WEIGHTS, revision=commit)
         size = hub.get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT).size
-        note(f"Downloading {name}{f' ({size / 1e6:.0f} MB)' if size else ''}; this happens once.")
+        if not any((folder / WEIGHTS).is_file() for folder in folders):  # the rest are small
+            megabytes = f" ({size / 1e6:.0f} MB)" if size else ""
+            note(f"Downloading {name}{megabytes}; this happens once.")
         paths = [hub.hf_hub_download(name, file, revision=commit) for file in files]
         return Path(paths[0]).parent
     except Exception as error:  # the hub's errors share no base class across its versions
