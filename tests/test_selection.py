@@ -1,5 +1,6 @@
 """Learned selection, the context that is read with a fact, and questions as people spell them."""
 
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +168,17 @@ def test_a_list_is_given_whole_and_a_value_is_not():
     several = ["what are the tools", "list the kit", "ingredients", "which boats leak"]
     assert all(map(asks_for_several, several))
     assert not any(map(asks_for_several, ["what is the first tool", "who was late", "address"]))
+
+
+def test_held_pages_do_not_each_keep_their_vectors_and_select_as_before(pieces):
+    words = [word for word in pieces.pieces() if word.isascii() and word.isalpha()][:1000]
+    texts = [f"Page {number}. " + ". ".join(words) for number in range(24)]
+    first = index_page(texts[0], pieces, LEARNED)
+    lexical = first.ranker.signals(["water"])
+    before = first.learned.scores(["water"], lexical)
+    tracemalloc.start()
+    held = [index_page(text, pieces, LEARNED) for text in texts[1:]]
+    size, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert size < len(held) * len(words) * 384 * 4
+    np.testing.assert_array_equal(first.learned.scores(["water"], lexical), before)

@@ -6,6 +6,7 @@ People who have not seen a page do not use its words, and mostly want its openin
 import functools
 import itertools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,8 @@ class LearnedRanker:
         title = [word for word in words_of(document.page_title, False) if is_content(word)]
         initials = ["".join(word[0] for word in title)] * (len(title) > 1)
         self.title_stems = set(stems_of(title + initials))
-        self.vectors = self._vectors(forms)
+        self.forms = tuple(forms)
+        _page_vectors(pieces, self.forms)  # now, so that the first question need not wait
         keep = np.array([is_content(spelling) for spelling in forms])[form]
         self.form = form[keep]
         self.worded, self.first_word = np.unique(fact[keep], return_index=True)
@@ -115,20 +117,26 @@ class LearnedRanker:
         """For each word and fact: the cosine of its likest word, and a weighted sum over all."""
         best, summed = np.zeros((2, len(words), len(self.norm)), np.float32)
         if words and len(self.form):
-            cosines = (self._vectors(words) @ self.vectors.T).clip(0).take(self.form, 1)
+            asked, own = _vectors(self.pieces, words), _page_vectors(self.pieces, self.forms)
+            cosines = (asked @ own.T).clip(0).take(self.form, 1)
             best[:, self.worded] = np.maximum.reduceat(cosines, self.first_word, 1)
             summed[:, self.worded] = np.add.reduceat(
                 cosines * self.weight[None], self.first_word, 1
             )
         return best, summed / self.norm[None]
 
-    def _vectors(self, words: list[str]) -> Float[np.ndarray, "N D"]:
-        """The sum of a word's pieces, at unit length."""
-        encoded = [pieces or [0] for pieces in self.pieces.encode(words)]
-        rows = self.pieces.vectors[[piece for pieces in encoded for piece in pieces]]
-        starts = np.cumsum([0, *map(len, encoded)])[:-1]
-        sums = np.add.reduceat(rows.astype(np.float32), starts)
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+def _vectors(table: WordPieces, words: Sequence[str]) -> Float[np.ndarray, "N D"]:
+    """The sum of a word's pieces, at unit length."""
+    encoded = [pieces or [0] for pieces in table.encode(list(words))]
+    rows = table.vectors[[piece for pieces in encoded for piece in pieces]]
+    starts = np.cumsum([0, *map(len, encoded)])[:-1]
+    sums = np.add.reduceat(rows.astype(np.float32), starts)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+# They are most of a page's memory, and a server or a collection holds hundreds of pages.
+_page_vectors = functools.lru_cache(maxsize=8)(_vectors)
 
 
 def _nearness(best: np.ndarray, summed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
