@@ -1,6 +1,7 @@
 """The bundled readers, which need their frozen parts from the hub or the hub's cache."""
 
 import csv
+import dataclasses
 import json
 import os
 import subprocess
@@ -84,13 +85,19 @@ def test_it_works_offline(reader, name, command):
 
 
 @pytest.fixture(scope="module")
-def pinned(reader, name, data_dir):
-    """300 dev questions, each with what the release answered and what is answered now."""
+def recorded(name, data_dir):
+    """300 dev questions, each with what the release answered."""
     dev = read_corpus(data_dir / "squad/dev-v1.1.json")
     with (Path(__file__).parent / f"fixtures/pinned/{name}.csv").open() as file:
         rows = {row["id"]: row for row in csv.DictReader(file)}
     corpus = Corpus(dev.pages, [question for question in dev.questions if question.id in rows])
-    return corpus, list(rows.values()), answers_to(corpus, reader)
+    return corpus, list(rows.values())
+
+
+@pytest.fixture(scope="module")
+def pinned(reader, recorded):
+    """The same, and what is answered now."""
+    return *recorded, answers_to(recorded[0], reader)
 
 
 def answers_to(corpus, reader):
@@ -142,18 +149,18 @@ def test_it_has_not_lost_two_points(pinned, name):
 
 
 @pytest.mark.slow
-def test_asking_and_evaluating_agree_on_real_questions(reader, pinned):
-    corpus, _, answers = pinned
-    corpus, answers = Corpus(corpus.pages, corpus.questions[:100]), answers[:100]
-    split = encode(reader.saved, corpus)
-    evaluation = Evaluation.of(reader.engine, split, reader.saved.calibration)
-    evaluation = evaluation.followed_up(reader.fetcher)
-    pairs = list(zip(answers, evaluation.predictions, strict=True))
-    alike = [(a, line) for a, line in pairs if (a.text, a.start) == (line["answer"], line["start"])]
+def test_asking_and_evaluating_agree_on_real_questions(reader, recorded):
+    saved, corpus = reader.saved, Corpus(recorded[0].pages, recorded[0].questions[:100])
     # In low precision another shape of batch rounds otherwise, which can tip a near tie.
-    ties, drift = (3, 0.12) if reader.saved.config.to_json().get("low_precision") else (0, 1e-3)
-    assert len(alike) >= len(pairs) - ties
-    assert max(abs(a.confidence - line["confidence"]) for a, line in alike) < drift
+    if saved.config.to_json().get("low_precision"):
+        reader = Reader(
+            dataclasses.replace(saved, config=saved.config.replace(low_precision=False))
+        )
+    evaluation = Evaluation.of(reader.engine, encode(saved, corpus), saved.calibration)
+    lines = evaluation.followed_up(reader.fetcher).predictions
+    for answer, line in zip(answers_to(corpus, reader), lines, strict=True):
+        assert (answer.text, answer.start) == (line["answer"], line["start"])
+        assert answer.confidence == pytest.approx(line["confidence"], abs=1e-3)
 
 
 def test_it_reads_headings_mends_a_typo_and_never_answers_yes_or_no_with_a_span(reader):
