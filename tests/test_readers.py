@@ -77,6 +77,13 @@ def test_a_tiny_page_does_not_answer_an_unrelated_question(reader):
     assert page.ask("when did the war end").text is None
 
 
+def test_a_companys_year_is_not_taken_for_its_founders(reader):
+    company = "Brill Foods makes soups. It was founded by Anders Holm in Aarhus in 1962."
+    assert reader.read(company).ask("when was the founder of brill foods born").text is None
+    page = reader.read("Anders Holm (3 May 1930 - 9 June 2004) was the founder of Brill Foods.")
+    assert page.ask("when was the founder of brill foods born").text == "3 May 1930"
+
+
 def test_it_works_offline(reader, name, command):
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
     arguments = [f"--checkpoint={name}", "--page=-", "--json", "How tall is the tower?"]

@@ -18,6 +18,15 @@ SEVERAL = re.compile(
     r"|^(what|which) \w+[^s\W]s\b|^what (do|should) (i|we|you) (need|bring|pack)\b|^\w+[^s\W]s\W*$",
     re.IGNORECASE,
 )
+_ROLE = (
+    "founder|designer|architect|builder|inventor|creator|author|writer|director|composer|painter"
+    "|singer|owner|manager|editor|coach|leader|wife|husband|father|mother|son|daughter"
+)
+_ROLES_LIFE = re.compile(
+    rf"(?:\bthe (?:\w+ )?(?:{_ROLE}) of .+|\w['’]s? (?:{_ROLE}))"
+    r" (born|buried|educated|die|live|study|graduate|marry|work|join|retire)\b",
+    re.IGNORECASE,
+)
 
 
 def asks_yes_or_no(question: str) -> bool:
@@ -26,6 +35,12 @@ def asks_yes_or_no(question: str) -> bool:
 
 def asks_for_several(question: str) -> bool:
     return bool(SEVERAL.search(question))
+
+
+def life_event(question: str) -> str:
+    """What is asked about a person who is only described, as in "was Kew's founder born"."""
+    found = _ROLES_LIFE.search(question)
+    return found[1] if found else ""
 
 
 def is_keywords(question: str) -> bool:

@@ -11,14 +11,17 @@ from dmn_jax.answering import strangers
 from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
 from dmn_prep.corpus import Question
+from dmn_prep.retrieval.ranking import stems_of
 from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
 from dmn_prep.text.lists import is_heading, whole_list
-from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords
+from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords, life_event
 from dmn_prep.text.vocabulary import SPECIAL, UNKNOWN, Vocabulary, WholeWords
+from dmn_prep.text.words import words_of
 
 AGREEMENT = 0.75  # the share of a span's probability that is its expected F1
+LINK_TRUST = 0.25  # what is left of the spans' probability if the answer stops at the first step
 
 
 class Selected(Protocol):
@@ -183,6 +186,9 @@ def _match(question: str, page_length: int, rarity: np.ndarray, stems: np.ndarra
 def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> Guess:
     """A yes/no question is never answered with a span, and a list is given whole."""
     nothing, yes, no, more, any_span = kinds
+    if _stops_at_the_link(guess, question, page):
+        more = float(np.logaddexp(more, any_span + math.log(1 - LINK_TRUST)))
+        any_span += math.log(LINK_TRUST)
     none, verdict = float(np.logaddexp(nothing, more)), float(np.logaddexp(yes, no))
     guess = dataclasses.replace(guess, wants_more=math.exp(more))
     may_want_verdict = verdict > max(any_span, none) and guess.match.is_keywords
@@ -195,6 +201,16 @@ def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> 
     chances = sorted([(math.exp(yes - verdict), "yes"), (math.exp(no - verdict), "no")])
     candidates = [Candidate(word, None, None, p, fact) for p, word in reversed(chances)]
     return dataclasses.replace(guess, candidates=candidates, doubt=none - verdict, is_verdict=True)
+
+
+def _stops_at_the_link(guess: Guess, question: str, page: str) -> bool:
+    """Asked when its founder was born, the encoder takes the 1962 of "founded by Holm in 1962"."""
+    if not (event := life_event(question)) or guess.best.fact != guess.sayings(page)[0]:
+        return False
+    start, end = guess.facts[guess.best.fact]
+    before, said = page[start : guess.best.start], words_of(page[start:end], punctuation=False)
+    is_in_brackets = before.count("(") > before.count(")")  # "Holm (1930–2004)" needs no verb
+    return not is_in_brackets and stems_of([event])[0] not in stems_of(said)
 
 
 def _whole_list(candidate: Candidate, page: str) -> Candidate:
