@@ -53,6 +53,16 @@ def test_word_drops_what_was_deleted_struck_or_hidden():
     assert word(paragraph(run("It costs ") + "".join(gone) + kept)) == "It costs $10⁶"
 
 
+def test_a_word_equation_keeps_its_grouping():
+    def part(tag, inside):
+        namespace = "http://schemas.openxmlformats.org/officeDocument/2006/math"
+        return f'<m:{tag} xmlns:m="{namespace}">{inside}</m:{tag}>'
+
+    fraction = part("f", part("num", part("t", "1+2")) + part("den", part("t", "n-1")))
+    equation = part("oMath", fraction + part("t", "=") + part("rad", part("t", "a+b")))
+    assert word(paragraph(run("So ") + equation)) == "So (1+2)/(n-1)=√(a+b)"
+
+
 def test_word_lists_nest_and_end():
     def item(text, level):
         return paragraph(text, properties=f'<w:numPr><w:ilvl w:val="{level}"/></w:numPr>')

@@ -115,6 +115,8 @@ def test_raised_digits_are_powers_or_footnote_marks():
     line = f"(It holds 10) Tj {raised.format(6)} ( litres.) Tj {raised.format(2)}"
     page = f"BT /R 10 Tf 72 700 Td {line} ET"
     assert blocks(page.encode()) == [(1, "paragraph", "It holds 10⁶ litres.")]
+    page = f"BT /R 10 Tf 72 700 Td (It is dated by ) Tj {raised.format(14)} (C decay.) Tj ET"
+    assert blocks(page.encode()) == [(1, "paragraph", "It is dated by ¹⁴C decay.")]
 
 
 def test_a_forms_fields_are_read():

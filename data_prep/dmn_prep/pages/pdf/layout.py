@@ -13,7 +13,7 @@ from dmn_prep.pages.dom.formulas import superscript
 from dmn_prep.text import wrapping
 
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.I)
-_FOOTNOTE_MARK = re.compile(r"(?:(?<=[A-Za-z]{4})|(?<=[.,;:”])|(?<=[a-z]) )[⁰¹²³⁴-⁹]+")
+_FOOTNOTE_MARK = re.compile(r"(?:(?<=[A-Za-z]{4})|(?<=[.,;:”])|(?<=[a-z]) )[⁰¹²³⁴-⁹]++(?!\w)")
 _MOST_LINES_IN_A_CELL = 14
 
 

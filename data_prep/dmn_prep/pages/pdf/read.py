@@ -42,9 +42,8 @@ def read_pdf(data: bytes, name: str) -> Document:
         flow.add_page(number, margins, body, typed)
     if pictures:
         # It goes in the text too, for those who see no standard error.
-        listed = ", ".join(map(str, pictures[:_PAGES_NAMED])) + ", …" * (
-            len(pictures) > _PAGES_NAMED
-        )
+        listed = ", ".join(map(str, pictures[:_PAGES_NAMED]))
+        listed += ", …" * (len(pictures) > _PAGES_NAMED)
         warning = f"scanned, and so not read: page{'s' * (len(pictures) > 1)} {listed}"
         note(f"{name}: {warning}; {_ADVICE}")
         flow.pieces.insert(0, Piece("paragraph", f"[{warning.capitalize()}.]", 1))
@@ -53,12 +52,7 @@ def read_pdf(data: bytes, name: str) -> Document:
 
 def _extract(data: bytes, name: str) -> dict[str, Any]:
     bounds = str(limits.MAX_PDF_MEMORY), str(limits.MAX_PAGE_CHARACTERS)
-    command = [
-        sys.executable,
-        "-P",
-        str(_WORKER),
-        *bounds,
-    ]  # -P: our modules hide no others
+    command = [sys.executable, "-P", str(_WORKER), *bounds]  # -P: our modules hide no others
     try:
         done = subprocess.run(
             command, input=data, capture_output=True, timeout=limits.MAX_PDF_SECONDS

@@ -2,7 +2,9 @@
 
 import html
 import re
+from collections.abc import Callable
 
+from dmn_prep.pages.dom.formulas import grouped
 from dmn_prep.pages.word.tables import table_html
 from dmn_prep.pages.word.xml import CHOICES, UNSEEN, Element, M, W, is_on, value, within
 
@@ -10,10 +12,14 @@ _CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "noBreakHyphen": "-", W + "c
 _GONE = ("strike", "dstrike", "vanish")
 _RAISED = {"superscript": "sup", "subscript": "sub"}
 _LEVELS = set("012345678")
-_FORMULA_PARTS = {
-    M + "sup": "<sup>{}</sup>", M + "sub": "<sub>{}</sub>", M + "den": "/{}", M + "rad": "√{}",
-    M + "d": "({})",
-}  # fmt: skip
+_FORMULA_PARTS: dict[str, Callable[[str], str]] = {
+    M + "sup": "<sup>{}</sup>".format,
+    M + "sub": "<sub>{}</sub>".format,
+    M + "d": "({})".format,
+    M + "num": grouped,
+    M + "den": lambda text: f"/{grouped(text)}",
+    M + "rad": lambda text: f"√{grouped(text)}",
+}
 
 
 class WordMarkup:
@@ -77,7 +83,7 @@ class WordMarkup:
                 asides.append(self.blocks(note))
             else:
                 inner = self._inline(child[:1] if tag == CHOICES else child, asides)
-                pieces.append(_FORMULA_PARTS.get(tag, "{}").format(inner))
+                pieces.append(_FORMULA_PARTS.get(tag, str)(inner))
         return "".join(pieces)
 
     def _run(self, run: Element, asides: list[str]) -> str:
