@@ -104,6 +104,9 @@ def test_a_failed_trial_is_named_and_the_rest_go_on(command, tmp_path):
     flags = [*QUICK, "--vary=data==1+1.txt,good.txt", "--run_dir=sweep"]
     done = command("dmn_jax.sweep", *flags, status=1, cwd=tmp_path)
     assert "failed, and the sweep goes on" in done.stderr
+    for log in (tmp_path / "sweep").rglob("*.log"):
+        log.write_bytes(b"\0\xff\n")  # as a power cut may leave it
+    done = command("dmn_jax.sweep", *flags, status=1, cwd=tmp_path)
     assert "=1+1.txt: No such file" in done.stdout
     rows = rows_of(tmp_path / "sweep/results.csv")
     assert [(row["data"], row["runs"]) for row in rows] == [("'=1+1.txt", "0"), ("good.txt", "1")]

@@ -19,7 +19,6 @@ from dmn_jax.job import Job, parse_flags
 from dmn_jax.runs.sweep_plan import TrialFolder
 from dmn_jax.sweeps.config import Grid, Seeds
 from dmn_prep import cli
-from dmn_prep.files import read_text
 
 MAX_DEFAULT_WORKERS = 8  # each holds its own model
 PRELOADED = ["dmn_jax.experiment", "dmn_prep.prepare"]
@@ -72,7 +71,8 @@ class Workers:
             return tag, ""
         cause = f"killed by signal {-process.exitcode}"
         if process.exitcode > 0:
-            printed = read_text(folder.log).splitlines() if folder.log.exists() else []
+            log = folder.log.read_bytes() if folder.log.exists() else b""
+            printed = log.decode(errors="replace").splitlines()
             cause = [f"exit status {process.exitcode}", *printed][-1].removeprefix("error: ")
         folder.failure.write_text(cause, encoding="utf-8")
         return tag, cause
