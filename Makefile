@@ -20,7 +20,7 @@ demo: install
 		|| echo "The lighthouse questions were skipped, for the reason above."
 
 test: install
-	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile -m "$(MARKERS)"
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=loadfile --no-loadscope-reorder -m "$(MARKERS)"
 
 lint: install
 	$(BIN)/ruff check

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from importlib.util import cache_from_source
 from pathlib import Path
 
@@ -41,6 +42,12 @@ runtime.cache_compilations()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+def pytest_collection_modifyitems(items):
+    """Files with long runs go first, so that neither worker is left alone with one at the end."""
+    long_runs = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -long_runs[item.path])
 
 
 @pytest.fixture(scope="session")

@@ -157,7 +157,7 @@ def test_it_has_not_lost_two_points(pinned, name):
 
 @pytest.mark.slow
 def test_asking_and_evaluating_agree_on_real_questions(reader, recorded):
-    saved, corpus = reader.saved, Corpus(recorded[0].pages, recorded[0].questions[:100])
+    saved, corpus = reader.saved, Corpus(recorded[0].pages, recorded[0].questions[::5])
     # In low precision another shape of batch rounds otherwise, which can tip a near tie.
     if saved.config.to_json().get("low_precision"):
         reader = Reader(

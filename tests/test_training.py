@@ -285,7 +285,9 @@ def test_the_fast_readers_settings_are_the_defaults():
 def test_overfit_learns_its_25_examples(data_dir, tmp_path, capsys):
     if not (data_dir / "glove/glove.6B.50d.txt").exists():
         pytest.skip("needs GloVe")
-    train.main(["--experiment=overfit", f"--run_dir={tmp_path}"])
+    train.main(
+        ["--experiment=overfit", "--max_facts=5", "--batch_size=25", f"--run_dir={tmp_path}"]
+    )
     capsys.readouterr()
     evaluate.main([f"--checkpoint={tmp_path}", "--split=train", "--json"])
     assert (
