@@ -1,6 +1,7 @@
 """Training on several sources, with questions made from templates and made unanswerable."""
 
 import collections
+import gzip
 import json
 import random
 
@@ -25,6 +26,21 @@ def source(name, splits, title=""):
     pages = [as_document(f"{name} {n} " + "word " * 700, title) for n in range(len(splits))]
     questions = [Question(name, f"{name}{n}", n, ("word",), split=s) for n, s in enumerate(splits)]
     return Corpus(pages, questions)
+
+
+def test_natural_questions_are_read_as_mrqa_packs_them(tmp_path):
+    def passage(n):
+        found = {"text": "Ann", "char_spans": [[4, 6]]}
+        asked = {"qid": str(n), "question": f"who built mill {n}", "answers": ["Ann"]}
+        context = f"<P> Ann built mill {n} . </P>"
+        return {"context": context, "qas": [asked | {"detected_answers": [found]}]}
+
+    lines = [{"header": {"dataset": "NaturalQuestionsShort"}}, *map(passage, range(50))]
+    (path := tmp_path / "nq/NaturalQuestionsShort.jsonl.gz").parent.mkdir()
+    path.write_bytes(gzip.compress("\n".join(map(json.dumps, lines)).encode()))
+    corpus = load_dataset(DataConfig("nq"), source_files(DataConfig("nq"), tmp_path))
+    assert collections.Counter(q.split for q in corpus.questions) == {"train": 48, "valid": 2}
+    assert all(corpus.pages[q.page].startswith("Ann", q.answer_starts[0]) for q in corpus.questions)
 
 
 def test_sources_get_their_shares_and_a_small_one_is_repeated_evenly():
