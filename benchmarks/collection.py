@@ -42,7 +42,10 @@ def main() -> None:
         ]
         collection = Reader.load(args.checkpoint).open(folder)
         times = [milliseconds(partial(collection.ask, question)) for question in asked]
-    row = {"checkpoint": args.checkpoint, "files": collection.library.count}
+    row = {
+        "checkpoint": args.checkpoint,
+        "files": args.copies * len(list(args.folder.rglob("*.*"))),
+    }
     row |= {"indexing_s": round(indexing.seconds, 1), "indexing_mb": round(indexing.peak_mb)}
     row["command_adds_s"] = median([whole.seconds - one.seconds for whole, one in rounds])
     row["command_mb"] = round(max(whole.peak_mb for whole, _ in rounds))

@@ -32,6 +32,7 @@ def measure(command: list[str], **environment: str) -> Measurement:
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:
+        assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -51,7 +52,8 @@ def main() -> None:
     for _ in range(args.rounds):
         for side, done in runs.items():
             done.append(measure(shlex.split(getattr(args, side))))
-    row = {k: v for k, v in runs["ours"][-1].last_line().items() if isinstance(v, str)}
+    last = runs["ours"][-1].last_line()
+    row: dict[str, Any] = {k: v for k, v in last.items() if isinstance(v, str)}
     for side, done in runs.items():
         row[f"{side}_ms"] = statistics.median(run.last_line()[args.key] for run in done)
         row[f"{side}_peak_mb"] = round(statistics.median(run.peak_mb for run in done))

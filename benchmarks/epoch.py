@@ -30,7 +30,7 @@ from dmn_prep.store.prepared import Prepared
 
 def watch_memory(samples: list[float]) -> None:
     while (status := Path("/proc/self/status")).exists():
-        samples.append(int(re.search(r"RssAnon:\s+(\d+)", status.read_text())[1]) / 1024)
+        samples.append(int(re.findall(r"RssAnon:\s+(\d+)", status.read_text())[0]) / 1024)
         time.sleep(0.05)
 
 
@@ -41,6 +41,7 @@ def main() -> None:
     threading.Thread(target=watch_memory, args=[memory], daemon=True).start()
     settings, prepared = job.settings, job.options.prepared
     data = Prepared(prepared) if prepared else prepare(settings.data, settings.text)
+    assert settings.model
     config = dataclasses.replace(settings.training, epochs=2)
     with tempfile.TemporaryDirectory() as folder:
         trainer = Trainer(build(settings.model, data, None), data, config, RunDirectory(folder))

@@ -42,7 +42,7 @@ def letters(text: str) -> str:
 
 def units(node: LexborNode) -> dict[str, int]:
     texts = (part.text_content for part in node.traverse(include_text=True) if part.is_text_node)
-    parts = (part for text in texts for part in re.split(r"(?<=[.!?])\s", text))
+    parts = (part for text in texts for part in re.split(r"(?<=[.!?])\s", text or ""))
     return {letters(part): words for part in parts if (words := len(part.split())) >= 3}
 
 
@@ -51,7 +51,7 @@ def reference(html: str, site: str) -> tuple[dict[str, int], dict[str, int]]:
     selector, apparatus = SITES[site]
     tree = LexborHTMLParser(html)
     tree.strip_tags(["script", "style"])
-    if not (content := tree.css_first(selector)):
+    if not (tree.body and (content := tree.css_first(selector))):
         return {}, {}
     everything = units(tree.body)
     outside, in_appendix = content.css(apparatus), False

@@ -10,7 +10,7 @@ import time
 
 import jax
 import jax.numpy as jnp
-from train_step import PAPER, SHAPES, Shape
+from shapes import PAPER, PLUS, SHAPES, Shape
 
 SIZE = 2048
 
@@ -18,7 +18,7 @@ SIZE = 2048
 def step_gflop(s: Shape) -> float:
     d, h = s.embedding, s.hidden
     gru = 3 * h * (d + h)
-    if s.modules is PAPER:
+    if s.settings is PAPER:
         facts = s.words * gru + 6 * h * h + s.hops * 5 * h * h
     else:
         facts = 2 * gru + 4 * h * h + s.hops * 4 * h * h
@@ -37,5 +37,6 @@ def gflop_per_second() -> float:
 
 if __name__ == "__main__":
     rate = gflop_per_second()
-    floors = {name: round(1e3 * step_gflop(shape) / rate, 1) for name, shape in SHAPES.items()}
+    dmns = {name: shape for name, shape in SHAPES.items() if shape.settings in (PAPER, PLUS)}
+    floors = {name: round(1e3 * step_gflop(shape) / rate, 1) for name, shape in dmns.items()}
     print(json.dumps({"gflop_per_second": round(rate), "floor_ms": floors}))

@@ -26,6 +26,7 @@ SEEDS = 8
 def main() -> None:
     settings = Job.read(parse_flags(sys.argv[1:])).settings
     data = prepare(settings.data, settings.text)
+    assert settings.model
     model, train = build(settings.model, data, None), data.split("train")
     rows = np.arange(settings.training.batch_size)
     shape = Shape(*train.examples.size[rows].max(0).tolist())

@@ -37,6 +37,7 @@ def main() -> None:
     ]
     line = [sys.executable, "-m", "dmn_jax.serve", "--port=0", f"--checkpoint={args.checkpoint}"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
         try:
             print(json.dumps(measure(server.stdout.readline().strip(), server.pid, bodies)))
         finally:
@@ -53,12 +54,13 @@ def measure(url: str, pid: int, bodies: list[dict[str, str]]) -> dict[str, Any]:
     def median(times: list[float]) -> float:
         return round(statistics.median(times), 1)
 
-    together, megabytes = [], []
+    together: list[tuple[dict[str, Any], float]] = []
+    megabytes = []
     with concurrent.futures.ThreadPoolExecutor(CLIENTS) as clients:
         for first in range(0, len(bodies), ROUND):
             together += clients.map(ask, bodies[first : first + ROUND])
             status = Path(f"/proc/{pid}/status").read_text()
-            megabytes.append(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) // 1024)
+            megabytes.append(int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) // 1024)
     new_page, held_page, different = [], [], 0
     for body, (crowded, _) in zip(bodies, together, strict=True):
         answer, milliseconds = ask(body)

@@ -50,8 +50,8 @@ SHAPES = {
 
 
 def model_of(shape: Shape, **settings: Any) -> Model:
-    sizes = {"embedding": shape.embedding, "hidden": shape.hidden, "hops": shape.hops}
-    config = ModelConfig(**shape.settings | sizes | {"dropout": 0} | settings)
+    sizes: dict[str, Any] = {"embedding": shape.embedding, "hidden": shape.hidden}
+    config = ModelConfig(hops=shape.hops, dropout=0, **shape.settings | sizes | settings)
     return config.build(Materials(_vocabulary(shape, config.points)))
 
 
