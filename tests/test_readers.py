@@ -80,8 +80,10 @@ def test_a_tiny_page_does_not_answer_an_unrelated_question(reader):
 def test_a_companys_year_is_not_taken_for_its_founders(reader):
     company = "Brill Foods makes soups. It was founded by Anders Holm in Aarhus in 1962."
     assert reader.read(company).ask("when was the founder of brill foods born").text is None
-    page = reader.read("Anders Holm (3 May 1930 - 9 June 2004) was the founder of Brill Foods.")
+    page = reader.read("Anders Holm (3 May 1930 - 9 June 2004) founded Brill Foods.")
     assert page.ask("when was the founder of brill foods born").text == "3 May 1930"
+    page = reader.read("The founder of Brill Foods, Anders Holm, trained at Odense College.")
+    assert page.ask("where did the founder of brill foods study").text == "Odense College"
 
 
 def test_it_works_offline(reader, name, command):

@@ -23,9 +23,8 @@ _ROLE = (
     "|singer|owner|manager|editor|coach|leader|wife|husband|father|mother|son|daughter"
 )
 _ROLES_LIFE = re.compile(
-    rf"(?:\bthe (?:\w+ )?(?:{_ROLE}) of .+|\w['’]s? (?:{_ROLE}))"
-    r" (born|buried|educated|die|live|study|graduate|marry|work|join|retire)\b",
-    re.IGNORECASE,
+    rf"(?:\bthe (?:\w+ )?({_ROLE}) of .+|\w['’]s? ({_ROLE}))"
+    r" (born|buried|educated|die|live|study|graduate|marry|work|join|retire)\b"
 )
 
 
@@ -37,10 +36,10 @@ def asks_for_several(question: str) -> bool:
     return bool(SEVERAL.search(question))
 
 
-def life_event(question: str) -> str:
-    """What is asked about a person who is only described, as in "was Kew's founder born"."""
-    found = _ROLES_LIFE.search(question)
-    return found[1] if found else ""
+def role_and_event(question: str) -> tuple[str, str] | None:
+    """For a person who is only described: "when was Kew's founder born" gives founder and born."""
+    found = _ROLES_LIFE.search(question.lower())
+    return found and (found[1] or found[2], found[3])
 
 
 def is_keywords(question: str) -> bool:

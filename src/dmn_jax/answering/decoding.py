@@ -16,7 +16,7 @@ from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
 from dmn_prep.text.lists import is_heading, whole_list
-from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords, life_event
+from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords, role_and_event
 from dmn_prep.text.vocabulary import SPECIAL, UNKNOWN, Vocabulary, WholeWords
 from dmn_prep.text.words import words_of
 
@@ -205,12 +205,12 @@ def _of_its_kind(guess: Guess, kinds: list[float], question: str, page: str) -> 
 
 def _stops_at_the_link(guess: Guess, question: str, page: str) -> bool:
     """Asked when its founder was born, the encoder takes the 1962 of "founded by Holm in 1962"."""
-    if not (event := life_event(question)) or guess.best.fact != guess.sayings(page)[0]:
+    if not (asked := role_and_event(question)) or guess.best.fact != guess.sayings(page)[0]:
         return False
-    start, end = guess.facts[guess.best.fact]
-    before, said = page[start : guess.best.start], words_of(page[start:end], punctuation=False)
+    (role, event), (start, end) = asked, guess.facts[guess.best.fact]
+    before, said = page[start : guess.best.start], words_of(page[start:end].lower(), False)
     is_in_brackets = before.count("(") > before.count(")")  # "Holm (1930–2004)" needs no verb
-    return not is_in_brackets and stems_of([event])[0] not in stems_of(said)
+    return not (is_in_brackets or role in said or stems_of([event])[0] in stems_of(said))
 
 
 def _whole_list(candidate: Candidate, page: str) -> Candidate:
