@@ -6,19 +6,11 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from importlib.util import cache_from_source
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from jaxtyping import _import_hook, install_import_hook
-
-# jaxtyping 0.3.11 still uses two of importlib's signatures from before Python 3.15.
-_compile = _import_hook._JaxtypingLoader.source_to_code
-_import_hook._JaxtypingLoader.source_to_code = lambda self, data, path, *_: _compile(
-    self, data, path
-)
-_import_hook.cache_from_source = lambda path, *_, **how: cache_from_source(path, **how)
+from jaxtyping import install_import_hook
 
 # Before JAX or our packages load: shapes are checked at run time, broadcasting must be spelled
 # out, and nothing is written to the user's cache.
