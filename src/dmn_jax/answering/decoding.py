@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -11,14 +12,12 @@ from dmn_jax.answering import strangers
 from dmn_jax.nn.scores import Likeliest
 from dmn_prep.arrays import ABSENT, Examples, Tokens, ranges
 from dmn_prep.corpus import Question
-from dmn_prep.retrieval.ranking import stems_of
 from dmn_prep.shapes import Bool, Float, Int
 from dmn_prep.store.batches import Array
 from dmn_prep.text.answers import normalise
 from dmn_prep.text.lists import is_heading, whole_list
 from dmn_prep.text.questions import asks_for_several, asks_yes_or_no, is_keywords, role_and_event
 from dmn_prep.text.vocabulary import SPECIAL, UNKNOWN, Vocabulary, WholeWords
-from dmn_prep.text.words import words_of
 
 AGREEMENT = 0.75  # the share of a span's probability that is its expected F1
 LINK_TRUST = 0.25  # what is left of the spans' probability if the answer stops at the first step
@@ -208,9 +207,10 @@ def _stops_at_the_link(guess: Guess, question: str, page: str) -> bool:
     if not (asked := role_and_event(question)) or guess.best.fact != guess.sayings(page)[0]:
         return False
     (role, event), (start, end) = asked, guess.facts[guess.best.fact]
-    before, said = page[start : guess.best.start], words_of(page[start:end].lower(), False)
+    before = page[start : guess.best.start]
     is_in_brackets = before.count("(") > before.count(")")  # "Holm (1930–2004)" needs no verb
-    return not (is_in_brackets or role in said or stems_of([event])[0] in stems_of(said))
+    names_either = re.search(rf"\b({role}\b|{event[:4]})", page[start:end], re.IGNORECASE)
+    return not (is_in_brackets or names_either)
 
 
 def _whole_list(candidate: Candidate, page: str) -> Candidate:
