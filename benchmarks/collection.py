@@ -17,6 +17,8 @@ from answer import median, milliseconds
 from compare import measure
 
 from dmn_jax import Reader
+from dmn_jax.answering.collection import Collection
+from dmn_prep.collection.folders import Folders
 from dmn_prep.sources.formats import read_corpus
 
 
@@ -42,10 +44,8 @@ def main() -> None:
         ]
         collection = Reader.load(args.checkpoint).open(folder)
         times = [milliseconds(partial(collection.ask, question)) for question in asked]
-    row = {
-        "checkpoint": args.checkpoint,
-        "files": args.copies * len(list(args.folder.rglob("*.*"))),
-    }
+    assert isinstance(collection, Collection) and isinstance(collection.library, Folders)
+    row = {"checkpoint": args.checkpoint, "files": collection.library.count}
     row |= {"indexing_s": round(indexing.seconds, 1), "indexing_mb": round(indexing.peak_mb)}
     row["command_adds_s"] = median([whole.seconds - one.seconds for whole, one in rounds])
     row["command_mb"] = round(max(whole.peak_mb for whole, _ in rounds))
