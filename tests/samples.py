@@ -1,6 +1,7 @@
 """Small data of our own, shared by the tests."""
 
 import dataclasses
+import gc
 import json
 import os
 import random
@@ -206,5 +207,9 @@ def assert_linear(work, size):
         work(count)
         return time.process_time() - start
 
-    quarter = seconds(size // 4)
-    assert seconds(size) < 8 * quarter + 0.5
+    gc.freeze()  # or one collection of all that earlier tests left would count as this work
+    try:
+        quarter = seconds(size // 4)
+        assert seconds(size) < 8 * quarter + 0.5
+    finally:
+        gc.unfreeze()
